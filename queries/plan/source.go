@@ -1,0 +1,50 @@
+package plan
+
+import "github.com/eddyq/eddyq/internal/column"
+
+// A Source is what an item reads: a [*Stream], a [*Table] or a [*Node].
+type Source interface {
+	// Types returns the types of the source's columns.
+	Types() []column.Type
+	// IsStream tells a stream from a relation.
+	IsStream() bool
+}
+
+// NoTime is the Time of a stream that is stamped on arrival, and of an untimed table.
+const NoTime = -1
+
+// A Stream is a declared stream. Plans refer to it by pointer.
+type Stream struct {
+	Name     string
+	Columns  []column.Field
+	Time     int   // the column that holds event time, or NoTime
+	Lateness int64 // nanoseconds
+}
+
+// Types implements [Source].
+func (s *Stream) Types() []column.Type { return column.TypesOf(s.Columns) }
+
+// IsStream implements [Source].
+func (s *Stream) IsStream() bool { return true }
+
+// A Table is a declared table. Plans refer to it by pointer.
+type Table struct {
+	Name    string
+	Columns []column.Field
+	Time    int   // the column that says when a change takes effect, or NoTime
+	Key     []int // with none, the table is a bag, and a deletion removes one equal row
+}
+
+// Types implements [Source].
+func (t *Table) Types() []column.Type { return column.TypesOf(t.Columns) }
+
+// IsStream implements [Source].
+func (t *Table) IsStream() bool { return false }
+
+// A Window says which rows of a stream an item holds. The zero Window holds all of them.
+// Its limits read no item: they are constants or parameters. A nil limit does not apply.
+type Window struct {
+	Partition []int // columns; Rows counts within each of their keys
+	Rows      *Expr // an Int
+	Range     *Expr // an Interval; NOW is a range of 1 ns
+}
