@@ -1,0 +1,56 @@
+package catalog
+
+import (
+	"github.com/eddyq/eddyq/internal/codec"
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/literal"
+	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/queries/rulefile"
+)
+
+// A Source is a declared stream or table.
+type Source struct {
+	Name    string
+	Stream  *plan.Stream // nil for a table
+	Table   *plan.Table  // nil for a stream
+	Schema  *codec.Schema
+	File    string // a table's rows, if it names a file; the path is resolved
+	Defined Position
+}
+
+// Kind returns "stream" or "table".
+func (s *Source) Kind() string {
+	if s.Table != nil {
+		return "table"
+	}
+	return "stream"
+}
+
+// Plan returns s as plans refer to it.
+func (s *Source) Plan() plan.Source {
+	if s.Table != nil {
+		return s.Table
+	}
+	return s.Stream
+}
+
+func newSource(def *rulefile.Source) *Source {
+	name := def.Name.Value
+	s := &Source{Name: name, File: def.File.Value, Defined: def.Name.Position(), Schema: &codec.Schema{
+		Name: name, Time: def.Time, Nulls: def.Nulls, Decimal: literal.Decimal(def.Decimal),
+		Table: def.Table, Key: def.Key, SkipBad: def.SkipBad,
+	}}
+	fields := make([]column.Field, len(def.Columns))
+	for i, c := range def.Columns {
+		fields[i] = column.Field{Name: c.Name.Value, Type: c.Type}
+		s.Schema.Columns = append(s.Schema.Columns, codec.Column{
+			Name: c.Name.Value, Type: c.Type, From: c.From, MaxLength: c.MaxLength, Format: c.Format, Zone: c.Zone,
+		})
+	}
+	if def.Table {
+		s.Table = &plan.Table{Name: name, Columns: fields, Time: def.Time, Key: def.Key}
+	} else {
+		s.Stream = &plan.Stream{Name: name, Columns: fields, Time: def.Time, Lateness: def.Lateness}
+	}
+	return s
+}

@@ -1,0 +1,113 @@
+package rulefile
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/eddyq/eddyq/internal/column"
+)
+
+// Limits bound what eddyq accepts. Sizes are in bytes.
+type Limits struct {
+	QuerySize    int // the text of one query
+	QueryDepth   int // its nesting
+	InListLength int // the values in one IN list
+	RowSize      int // one row of input
+	JSONDepth    int // its nesting
+	RequestSize  int // one request body, after decompression
+	RuleFileSize int // one rule file, after its aliases are expanded
+}
+
+// DefaultLimits returns the limits that apply unless a rule file sets others.
+func DefaultLimits() Limits {
+	return Limits{
+		QuerySize: 1 << 20, QueryDepth: 200, InListLength: 100_000,
+		RowSize: 1 << 20, JSONDepth: 100, RequestSize: 256 << 20,
+		RuleFileSize: 256 << 20,
+	}
+}
+
+const (
+	mostDepth = 10_000 // deeper recursion could exhaust a stack
+	mostSize  = math.MaxInt / 2
+)
+
+var limitsSection = section[Limits]{name: "limits", keys: []key[Limits]{
+	limit("query_size", inBytes, mostSize, func(l *Limits) *int { return &l.QuerySize }),
+	limit("query_depth", inNumbers, mostDepth, func(l *Limits) *int { return &l.QueryDepth }),
+	limit("in_list_length", inNumbers, mostSize, func(l *Limits) *int { return &l.InListLength }),
+	limit("row_size", inBytes, column.MaxBytes, func(l *Limits) *int { return &l.RowSize }),
+	limit("json_depth", inNumbers, mostDepth, func(l *Limits) *int { return &l.JSONDepth }),
+	limit("request_size", inBytes, mostSize, func(l *Limits) *int { return &l.RequestSize }),
+	limit("rule_file_size", inBytes, mostSize, func(l *Limits) *int { return &l.RuleFileSize }),
+}}
+
+// A measure is how a limit is written.
+type measure struct {
+	units map[string]float64 // in lower case
+	hint  string
+}
+
+var (
+	inNumbers = measure{map[string]float64{"": 1}, "expected a whole number, from 1"}
+	inBytes   = measure{map[string]float64{
+		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
+	}, "expected a size, such as 4096, 64KiB or 2MiB"}
+
+	amountSyntax = regexp.MustCompile(`^(\d[\d_]*(?:\.\d+)?) *([a-z]*)$`)
+)
+
+// parse returns a positive whole amount.
+func (m measure) parse(text string) (float64, bool) {
+	parts := amountSyntax.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return 0, false
+	}
+	number, err := strconv.ParseFloat(strings.ReplaceAll(parts[1], "_", ""), 64)
+	amount := number * m.units[parts[2]]
+	return math.Round(amount), err == nil && amount >= 1 && (parts[2] != "" || amount == math.Round(amount))
+}
+
+func limit(name string, m measure, most int, field func(*Limits) *int) key[Limits] {
+	return key[Limits]{name: name, read: func(d *decoder, limits *Limits, e entry) {
+		if first, repeated := d.limitsAt[name]; repeated {
+			d.fail(e.key.Place, fmt.Sprintf("the limit %q is already set at %s", name, first.Position()),
+				"a limit applies to all the files, so set it once")
+			return
+		}
+		d.limitsAt[name] = e.key.Place
+		text, ok := d.text(e)
+		if !ok {
+			return
+		}
+		switch amount, ok := m.parse(text.Value); {
+		case !ok:
+			d.fail(text.Place, name+" cannot be "+Quote(text.Value), m.hint)
+		case amount > float64(most):
+			d.fail(text.Place, name+" cannot be "+Quote(text.Value), fmt.Sprintf("the most is %d", most))
+		default:
+			*field(limits) = int(amount)
+		}
+	}}
+}
+
+func (d *decoder) limits(e entry) {
+	if !isNull(e.value) {
+		entries, _ := d.mapping(e.value, "limits", "")
+		limitsSection.read(d, entries, &d.rules.Limits, e.key.Place)
+	}
+}
+
+func formatSize(size int) string {
+	unit := "bytes"
+	for _, next := range []string{"KiB", "MiB", "GiB"} {
+		if size%1024 != 0 {
+			break
+		}
+		size, unit = size/1024, next
+	}
+	return fmt.Sprintf("%d %s", size, unit)
+}

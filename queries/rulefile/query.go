@@ -1,0 +1,106 @@
+package rulefile
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+var querySection = section[Query]{name: "a query", keys: []key[Query]{
+	{name: "name", required: true, read: (*decoder).queryName},
+	{name: "sql", required: true, read: (*decoder).sql},
+	{name: "params", read: (*decoder).params},
+	{name: "description", read: (*decoder).description},
+}}
+
+const queryHint = "write - {name: NAME, sql: \"SELECT …\"} for each"
+
+func (d *decoder) queries(e entry) {
+	if isNull(e.value) || !d.is(e.value, yaml.SequenceNode, "queries", queryHint) {
+		return
+	}
+	d.rules.Queries = slices.Grow(d.rules.Queries, len(e.value.Content))
+	for _, item := range e.value.Content {
+		n := target(item)
+		entries, ok := d.mapping(n, "a query", queryHint)
+		if !ok && len(entries) == 0 {
+			continue
+		}
+		q := new(Query)
+		entries, whole := d.dropSeveredSQL(n, entries)
+		querySection.read(d, entries, q, d.place(item))
+		if !whole {
+			q.SQL = Text{}
+		}
+		d.rules.Queries = append(d.rules.Queries, q)
+	}
+}
+
+// dropSeveredSQL catches {sql: SELECT a, b FROM s}, which is valid YAML: the comma ends the SQL, and
+// "b FROM s" is a key with no value. It reports that once, and takes such keys away.
+func (d *decoder) dropSeveredSQL(n *yaml.Node, entries []entry) (rest []entry, whole bool) {
+	from := 1 + slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == "sql" })
+	if n.Style&yaml.FlowStyle == 0 || from == 0 {
+		return entries, true
+	}
+	to, sql := from, entries[from-1].value
+	for to < len(entries) && isAbsent(entries[to].value) && !querySection.has(entries[to].key.Value) {
+		to++
+	}
+	if to == from || sql.Kind != yaml.ScalarNode || sql.Style != 0 {
+		return entries, true
+	}
+	d.fail(Text{sql.Value, d.place(sql)}.At(len(sql.Value)),
+		"this comma ends the SQL, and makes a key of "+Quote(entries[from].key.Value),
+		`inside {…}, put SQL that has commas in "double quotes"`)
+	return slices.Delete(entries, from, to), false
+}
+
+func (d *decoder) queryName(q *Query, e entry) {
+	if name, ok := d.text(e); ok && d.validName(name) {
+		q.Name = name
+	}
+}
+
+func (d *decoder) description(q *Query, e entry) {
+	if d.is(e.value, yaml.ScalarNode, "description", "") {
+		q.Description = strings.TrimSpace(e.value.Value)
+	}
+}
+
+func (d *decoder) sql(q *Query, e entry) {
+	q.SQL, _ = d.text(e)
+	if e.value.Style&yaml.LiteralStyle == 0 && strings.Contains(q.SQL.Value, "--") {
+		d.checkFoldedComments(q.SQL)
+	}
+}
+
+// checkFoldedComments warns of a -- comment that takes in the lines below it, because YAML joined them.
+// The query would often still be valid, and silently lack its WHERE.
+func (d *decoder) checkFoldedComments(sql Text) {
+	text := sql.Value
+	for at := 0; at < len(text); {
+		end := func(opener int, closer string) int {
+			if i := strings.Index(text[at+opener:], closer); i >= 0 {
+				return at + opener + i + len(closer)
+			}
+			return len(text)
+		}
+		switch rest := text[at:]; {
+		case rest[0] == '\'', rest[0] == '"':
+			at = end(1, rest[:1])
+		case strings.HasPrefix(rest, "/*"):
+			at = end(2, "*/")
+		case strings.HasPrefix(rest, "--"):
+			start := sql.At(at)
+			if at = end(2, "\n"); sql.At(len(strings.TrimRightFunc(text[:at], isSpace))).line > start.line {
+				d.problems = append(d.problems, start.Warning(`this "--" comment takes in the next line, since YAML joins the lines`,
+					"write the SQL after |, which keeps them apart, or use /* … */"))
+				return
+			}
+		default:
+			at++
+		}
+	}
+}

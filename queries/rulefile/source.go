@@ -1,0 +1,148 @@
+package rulefile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/literal"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+var streamSection = section[Source]{name: "a stream", keys: []key[Source]{
+	{name: "columns", required: true, read: (*decoder).columns},
+	{name: "time", read: (*decoder).timeColumn},
+	{name: "lateness", read: (*decoder).lateness},
+	{name: "nulls", read: (*decoder).nulls},
+	{name: "on_error", read: (*decoder).onError},
+	{name: "decimal", read: (*decoder).decimal},
+}}
+
+var tableSection = section[Source]{name: "a table", keys: []key[Source]{
+	{name: "columns", required: true, read: (*decoder).columns},
+	{name: "key", read: (*decoder).tableKey},
+	{name: "file", read: (*decoder).tableFile},
+	{name: "time", read: (*decoder).timeColumn},
+	{name: "nulls", read: (*decoder).nulls},
+	{name: "on_error", read: (*decoder).onError},
+	{name: "decimal", read: (*decoder).decimal},
+}}
+
+// sources reads the mapping under streams or tables.
+func (d *decoder) sources(e entry, kind *section[Source]) {
+	if isNull(e.value) {
+		return
+	}
+	declarations, ok := d.mapping(e.value, e.key.Value, "write NAME: {columns: {…}} for each, with no dash")
+	d.rules.Incomplete = d.rules.Incomplete || !ok
+	for _, declaration := range declarations {
+		if !d.validName(declaration.key) {
+			continue
+		}
+		before := d.errors
+		// Broken stands until the columns have been read.
+		s := &Source{Name: declaration.key, Table: kind == &tableSection, Time: plan.NoTime, Broken: true}
+		entries, ok := d.mapping(declaration.value, Quote(s.Name.Value), "write {columns: {NAME: TYPE, …}}")
+		if ok || len(entries) > 0 {
+			refused := kind.read(d, entries, s, s.Name.Place)
+			d.checkLateness(entries, len(refused) > 0)
+		}
+		s.Flawed = d.errors > before
+		d.rules.Sources = append(d.rules.Sources, s)
+	}
+}
+
+// columnIndex returns the column that a setting names, or -1.
+func (d *decoder) columnIndex(s *Source, name Text) int {
+	names := make([]string, len(s.Columns))
+	for i, c := range s.Columns {
+		if names[i] = c.Name.Value; strings.EqualFold(names[i], name.Value) {
+			return i
+		}
+	}
+	if !s.Broken {
+		d.fail(name.Place, fmt.Sprintf("%s has no column %s", s.Name.Value, Quote(name.Value)), suggest(name.Value, names))
+	}
+	return -1
+}
+
+func (d *decoder) timeColumn(s *Source, e entry) {
+	name, ok := d.text(e)
+	if !ok {
+		return
+	}
+	switch i := d.columnIndex(s, name); {
+	case i < 0 || s.Columns[i].Type == column.Unknown:
+	case s.Columns[i].Type != column.Timestamp:
+		d.fail(name.Place, fmt.Sprintf("the time column %s is of type %s", Quote(name.Value), s.Columns[i].Type),
+			"declare it as a timestamp, which also reads Unix times")
+	default:
+		s.Time = i
+	}
+}
+
+func (d *decoder) lateness(s *Source, e entry) {
+	text, ok := d.text(e)
+	if !ok {
+		return
+	}
+	nanos, err := literal.ParseInterval([]byte(text.Value))
+	switch {
+	case err != nil:
+		d.fail(text.Place, "lateness cannot be "+Quote(text.Value), "expected a length of time, such as 500ms, 2s or 1h30m")
+	case nanos < 0:
+		d.fail(text.Place, "lateness cannot be negative: "+Quote(text.Value), "")
+	default:
+		s.Lateness = nanos
+	}
+}
+
+// checkLateness refuses a lateness that would have no effect, unless a refused key may be the missing time.
+func (d *decoder) checkLateness(entries []entry, misspelled bool) {
+	lateness, late := find(entries, "lateness")
+	if _, timed := find(entries, "time"); late && !timed && !misspelled {
+		d.fail(lateness.key.Place, `"lateness" needs "time"`, "rows that are stamped on arrival are never late; add time: COLUMN")
+	}
+}
+
+func (d *decoder) nulls(s *Source, e entry) {
+	texts, _ := d.texts(e)
+	for _, text := range texts {
+		s.Nulls = append(s.Nulls, text.Value)
+	}
+}
+
+func (d *decoder) onError(s *Source, e entry) { s.SkipBad = d.choice(e, "fail", "skip") == "skip" }
+
+func (d *decoder) decimal(s *Source, e entry) {
+	const hint = `write decimal: "," or decimal: ".", with the quotes`
+	if isAbsent(e.value) {
+		d.fail(e.key.Place, "decimal is empty", hint)
+		return
+	}
+	switch text, ok := d.text(e); {
+	case text.Value == "," || text.Value == ".":
+		s.Decimal = text.Value[0]
+	case ok:
+		d.fail(text.Place, "decimal cannot be "+Quote(text.Value), hint)
+	}
+}
+
+func (d *decoder) tableKey(s *Source, e entry) {
+	names, _ := d.texts(e)
+	for _, name := range names {
+		switch i := d.columnIndex(s, name); {
+		case slices.Contains(s.Key, i):
+			d.fail(name.Place, Quote(name.Value)+" is in the key twice", "")
+		case i >= 0:
+			s.Key = append(s.Key, i)
+		}
+	}
+}
+
+func (d *decoder) tableFile(s *Source, e entry) {
+	if name, ok := d.text(e); ok {
+		s.File, _ = d.existingFile(name)
+	}
+}
