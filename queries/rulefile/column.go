@@ -136,7 +136,7 @@ func (d *decoder) timeSetting(c *Column, e entry) (Text, bool) {
 func (d *decoder) format(c *Column, e entry) {
 	format, _ := d.timeSetting(c, e)
 	if _, err := literal.NewTimeFormat(format.Value, nil); err != nil {
-		d.fail(format.Place, fmt.Sprintf("bad format %s: %v", Quote(format.Value), err), "")
+		d.fail(format.Place, err.Error(), "")
 	}
 	c.Format = format.Value
 }
