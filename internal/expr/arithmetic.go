@@ -8,8 +8,8 @@ import (
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
-// A binary is an operator on words. Timestamps and intervals are Ints to it.
-type binary func(x, y uint64) (word uint64, ok bool)
+// An operator works on words. Timestamps and intervals are Ints to it.
+type operator func(x, y uint64) (word uint64, ok bool)
 
 func arithmetic(c call) {
 	op, a, b := c.node.op, c.args[0], c.args[1]
@@ -19,7 +19,7 @@ func arithmetic(c call) {
 	out, x, y := c.out.Words, c.spread(a, c.out.Len()).Words, b.vec.Words
 
 	// Naming each operator in a call of its own lets the compiler inline it into the loop.
-	var f binary
+	var f operator
 	var ok bool
 	switch doubles := b.vec.Type == column.Double; {
 	case doubles && c.out.Type == column.Interval && op == plan.Multiply:
@@ -53,30 +53,34 @@ func arithmetic(c call) {
 }
 
 // zip applies f to each pair of words. It gives up if y is not as long as x, or at the first NULL result.
-func zip(out, x, y []uint64, f binary) (ok bool) {
+func zip(out, x, y []uint64, f operator) bool {
 	if len(y) != len(x) {
 		return false
 	}
-	for i, word := range x {
-		if out[i], ok = f(word, y[i]); !ok {
-			break
+	for i := range x {
+		word, ok := f(x[i], y[i])
+		if !ok {
+			return false
 		}
+		out[i] = word
 	}
-	return ok
+	return true
 }
 
 // zipScalar is zip for a y of one word.
-func zipScalar(out, x, y []uint64, f binary) (ok bool) {
+func zipScalar(out, x, y []uint64, f operator) bool {
 	if len(y) != 1 {
 		return false
 	}
 	scalar := y[0]
-	for i, word := range x {
-		if out[i], ok = f(word, scalar); !ok {
-			break
+	for i := range x {
+		word, ok := f(x[i], scalar)
+		if !ok {
+			return false
 		}
+		out[i] = word
 	}
-	return ok
+	return true
 }
 
 func addInts(x, y uint64) (uint64, bool) {

@@ -70,9 +70,10 @@ func compareToWord(op plan.Op, out []uint64, a *column.Vector, key uint64) {
 		op, outside = op.Opposite(), 1
 	}
 	low, width := key, uint64(0)
-	if op == plan.LessEqual {
+	switch op {
+	case plan.LessEqual:
 		low, width = least, key-least
-	} else if op == plan.GreaterEqual {
+	case plan.GreaterEqual:
 		width = math.MaxInt64 - key
 	}
 	words := a.Words[:len(out)]

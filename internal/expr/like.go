@@ -82,12 +82,15 @@ func (p *likePattern) parse(pattern, escape []byte, fold bool) error {
 			pattern = pattern[1:]
 			continue
 		}
-		size := 1
+		size := 1 // the literal runs up to whatever may be special
+		for size < len(pattern) && pattern[size] != '%' && pattern[size] != '_' &&
+			(len(escape) == 0 || pattern[size] != escape[0]) {
+			size++
+		}
 		if fold {
-			_, size = utf8.DecodeRune(pattern)
 			literals = lowerCase.append(literals, pattern[:size])
 		} else {
-			literals = append(literals, pattern[0])
+			literals = append(literals, pattern[:size]...)
 		}
 		pattern, piece.to = pattern[size:], len(literals)
 	}

@@ -2,8 +2,8 @@ package expr
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
-	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -38,15 +38,22 @@ var (
 	upperCase = letterCase{'a', unicode.ToUpper}
 )
 
+// append maps the text as ASCII, eight bytes at a time, and starts over if it turns out not to be.
 func (lc letterCase) append(dst, text []byte) []byte {
-	at := len(dst)
-	dst = slices.Grow(dst, len(text))[:at+len(text)]
-	ascii, seen := dst[at:][:len(text)], byte(0)
-	for i, b := range text {
-		seen |= b
-		ascii[i] = b ^ byte(column.BoolWord(b-lc.first < 26))<<5
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Adding these to an ASCII byte sets its high bit if it is at least the first letter, or beyond the last.
+	fromFirst, pastLast := (0x80-uint64(lc.first))*ones, (0x80-26-uint64(lc.first))*ones
+	at, rest, seen := len(dst), text, uint64(0)
+	for ; len(rest) >= 8; rest = rest[8:] {
+		w := binary.LittleEndian.Uint64(rest)
+		seen |= w
+		dst = binary.LittleEndian.AppendUint64(dst, w^((w+fromFirst)&^(w+pastLast)&highs)>>2)
 	}
-	if seen < utf8.RuneSelf {
+	for _, b := range rest {
+		seen |= uint64(b)
+		dst = append(dst, b^byte(column.BoolWord(b-lc.first < 26))<<5)
+	}
+	if seen&highs == 0 {
 		return dst
 	}
 	for dst = dst[:at]; len(text) > 0; {
