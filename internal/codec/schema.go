@@ -17,6 +17,8 @@ type Schema struct {
 	Table   bool            // whether a row may be a deletion, marked by `_op: "-"`
 	Key     []int           // a table's key, if it has one: the only columns that a deletion must have
 	SkipBad bool            // whether reading goes on past a bad row
+
+	verbatim bool // whether a string column takes objects and arrays too, as their text
 }
 
 // A Column says how to read one column.

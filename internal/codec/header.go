@@ -1,0 +1,142 @@
+package codec
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A header is what the first record of a CSV input says about the rest. It never changes, so chunks share it.
+type header struct {
+	separator byte
+	names     []string
+	width     int     // the cells that a row must have: those up to the last heading that is not empty
+	stream    int     // the cell that holds `_stream`, or -1
+	cells     [][]int // by target and field: the cell that feeds it, noCell or manyCells
+}
+
+const (
+	noCell    = -1
+	manyCells = -2
+)
+
+// readHeader takes the header off what is pending.
+func (s *Splitter) readHeader(separator byte) error {
+	s.framer = framer{separator: separator}
+	record, err := s.peek(s.framer)
+	if err != nil {
+		return err
+	}
+	text := trimEnding(record)
+	if len(text) > s.limits.Row {
+		return s.fail(tooLong(text, s.limits.Row))
+	}
+	h, err := parseHeader(text, separator)
+	if err != nil {
+		return s.fail(&Error{Reason: err, Value: clip(text)})
+	}
+	if fault := h.bind(s.parser); fault != nil {
+		fault.Value = clip(text)
+		return s.fail(fault)
+	}
+	s.header = h
+	s.drop(len(record))
+	return nil
+}
+
+func parseHeader(text []byte, separator byte) (*header, error) {
+	text = append(slices.Clip(text), '\n')
+	cells, _, err := cutRecord(nil, text, 0, separator)
+	if err != nil {
+		return nil, err
+	}
+	h := &header{separator: separator}
+	a := arena{text}
+	for i, c := range cells {
+		name := bytes.TrimSpace(a.text(a.unquote(c)))
+		if h.names = append(h.names, string(name)); len(name) > 0 {
+			h.width = i + 1
+		}
+	}
+	return h, nil
+}
+
+// bind finds the cell of every field. With no parser, it only checks that the header is one.
+func (h *header) bind(p *Parser) *Error {
+	if p == nil {
+		if h.width <= 1 {
+			return h.foreignSeparator()
+		}
+		return nil
+	}
+	h.stream = h.match(p.router)[0]
+	for _, t := range p.targets {
+		h.cells = append(h.cells, h.match(t))
+	}
+	var fault *Error
+	switch {
+	case h.stream == manyCells:
+		return &Error{Column: streamKey, Reason: errHeadings}
+	case h.stream >= 0 && len(p.targets) > 1:
+		return nil // a target's columns are missed only when one of its rows comes
+	case p.fallback < 0:
+		fault = &Error{Column: streamKey, Reason: errNoStream}
+	default:
+		fault = h.check(p.targets[p.fallback], h.cells[p.fallback])
+	}
+	if foreign := h.foreignSeparator(); fault != nil && foreign != nil {
+		return foreign
+	}
+	return fault
+}
+
+// match returns the cell of each of a target's fields.
+func (h *header) match(t *target) []int {
+	cells := slices.Repeat([]int{noCell}, len(t.fields))
+	best := make([]match, len(t.fields))
+	for cell, name := range h.names {
+		fields, how, _ := t.index.find([]byte(name))
+		for _, f := range fields {
+			if how > best[f] {
+				cells[f], best[f] = cell, how
+			} else if how == best[f] {
+				cells[f] = manyCells
+			}
+		}
+	}
+	return cells
+}
+
+// check finds the columns without which no row could be good.
+func (h *header) check(t *target, cells []int) *Error {
+	op := slices.IndexFunc(t.fields, func(f field) bool { return f.role == roleOp })
+	deletions := t.Table && op >= 0 && cells[op] >= 0
+	var missing []string
+	for i, cell := range cells {
+		if cell == manyCells {
+			return &Error{Column: t.fields[i].Name, Reason: errHeadings}
+		} else if cell == noCell && t.needs(i, deletions) {
+			missing = append(missing, t.fields[i].source())
+		}
+	}
+	switch len(missing) {
+	case 0:
+		return nil
+	case 1:
+		return &Error{Column: missing[0], Reason: fmt.Errorf("%w (if it has another name there, set from)", errNoHeading)}
+	}
+	others := printable(clip([]byte(strings.Join(missing[1:], ", "))))
+	return &Error{Column: missing[0], Reason: fmt.Errorf("%w, which is the first line and also lacks %s", errNoHeading, others)}
+}
+
+// foreignSeparator returns a fault if the headings seem to be separated by something else.
+func (h *header) foreignSeparator() *Error {
+	all := strings.Join(h.names, "")
+	for _, separator := range []string{"\t", ";", "|"} {
+		if strings.Count(all, separator) >= max(h.width, 1) {
+			return &Error{Reason: fmt.Errorf("%w: its cells are separated by %q; save it with commas", ErrUnsupported, separator)}
+		}
+	}
+	return nil
+}
