@@ -33,10 +33,17 @@ func (s *Splitter) readHeader(separator byte) error {
 		return s.fail(tooLong(text, s.limits.Row))
 	}
 	h, err := parseHeader(text, separator)
+	var fault *Error
 	if err != nil {
-		return s.fail(&Error{Reason: err, Value: clip(text)})
+		fault = &Error{Reason: err}
+	} else if s.parser != nil {
+		fault = h.bind(s.parser)
 	}
-	if fault := h.bind(s.parser); fault != nil {
+	// A heading may have any character in it, so another separator is blamed only if the header is of no use as it is.
+	if other := likelierSeparator(text, separator); other != "" && (fault != nil || s.parser == nil) {
+		fault = &Error{Reason: fmt.Errorf("%w: its cells are separated by %q; save it with commas", ErrUnsupported, other)}
+	}
+	if fault != nil {
 		fault.Value = clip(text)
 		return s.fail(fault)
 	}
@@ -62,33 +69,21 @@ func parseHeader(text []byte, separator byte) (*header, error) {
 	return h, nil
 }
 
-// bind finds the cell of every field. With no parser, it only checks that the header is one.
+// bind finds the cell of every field.
 func (h *header) bind(p *Parser) *Error {
-	if p == nil {
-		if h.width <= 1 {
-			return h.foreignSeparator()
-		}
-		return nil
-	}
 	h.stream = h.match(p.router)[0]
 	for _, t := range p.targets {
 		h.cells = append(h.cells, h.match(t))
 	}
-	var fault *Error
 	switch {
 	case h.stream == manyCells:
 		return &Error{Column: streamKey, Reason: errHeadings}
 	case h.stream >= 0 && len(p.targets) > 1:
 		return nil // a target's columns are missed only when one of its rows comes
 	case p.fallback < 0:
-		fault = &Error{Column: streamKey, Reason: errNoStream}
-	default:
-		fault = h.check(p.targets[p.fallback], h.cells[p.fallback])
+		return &Error{Column: streamKey, Reason: errNoStream}
 	}
-	if foreign := h.foreignSeparator(); fault != nil && foreign != nil {
-		return foreign
-	}
-	return fault
+	return h.check(p.targets[p.fallback], h.cells[p.fallback])
 }
 
 // match returns the cell of each of a target's fields.
@@ -130,13 +125,12 @@ func (h *header) check(t *target, cells []int) *Error {
 	return &Error{Column: missing[0], Reason: fmt.Errorf("%w, which is the first line and also lacks %s", errNoHeading, others)}
 }
 
-// foreignSeparator returns a fault if the headings seem to be separated by something else.
-func (h *header) foreignSeparator() *Error {
-	all := strings.Join(h.names, "")
-	for _, separator := range []string{"\t", ";", "|"} {
-		if strings.Count(all, separator) >= max(h.width, 1) {
-			return &Error{Reason: fmt.Errorf("%w: its cells are separated by %q; save it with commas", ErrUnsupported, separator)}
+// likelierSeparator returns a separator that a header has more of than the given one, if there is any.
+func likelierSeparator(text []byte, separator byte) string {
+	for _, other := range []string{"\t", ";", "|"} {
+		if bytes.Count(text, []byte(other)) > bytes.Count(text, []byte{separator}) {
+			return other
 		}
 	}
-	return nil
+	return ""
 }
