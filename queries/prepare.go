@@ -1,8 +1,18 @@
 // Package queries turns the text of a query into a plan. It is not a supported API.
+//
+// Package cql parses the text. A checker then walks the tree once, resolving names, working out types and
+// building the plan as it goes. It reports every error that does not follow from another: a part that is
+// wrong becomes invalid, and whatever is made from an invalid part says nothing more.
+//
+// A template is walked several times. The first walks only learn the types of its parameters; see infer.go.
 package queries
 
 import (
-	"github.com/eddyq/eddyq/internal/column"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/eddyq/eddyq/queries/cql"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -29,41 +39,65 @@ type Problem struct {
 	Warning     bool
 }
 
-// A Param is a parameter of a template. One named "id" stands for the instance's id, read as its Type.
-type Param struct {
-	Name   string // as first written, without the colon; names ignore case
-	Type   column.Type
-	Number bool // each value is an Int or a Double, as written; Type is the likelier
-	Offset int  // of its first use
-}
-
-// A Prepared is a query that has passed every check. Its methods are safe for concurrent use.
-type Prepared struct {
-	Params   []Param       // in the order of their first use; none unless it is a template
-	IsStream bool          // whether its results are a stream, rather than a relation
-	Sources  []plan.Source // the streams and tables that it names, each once
-
-	// ArrivalWindows lists its time windows over streams that are stamped on arrival.
-	ArrivalWindows []ArrivalWindow
-
-	query *plan.Query
-}
-
-// An ArrivalWindow is a window that measures time over a stream with no time column.
-type ArrivalWindow struct {
-	Stream      *plan.Stream
-	Offset, End int // of the window, in the text
-}
-
 // Prepare parses and checks a query. The problems are in the order of the text.
 // The Prepared is nil if any of them is an error.
 func Prepare(name, sql string, scope Scope, limits Limits) (*Prepared, []Problem) {
-	return nil, []Problem{{End: len(sql), Message: "SELECT is not supported yet"}}
+	in := input{name: name, sql: sql, scope: scope, limits: cql.Limits(limits).OrDefaults()}
+	best := read(in, cql.PipesJoin)
+	if best.prepared == nil && strings.Contains(sql, "||") {
+		if other := read(in, cql.PipesOr); other.isBetterThan(best) {
+			best = other
+		}
+	}
+	slices.SortStableFunc(best.problems, func(a, b Problem) int { return cmp.Compare(a.Offset, b.Offset) })
+	return best.prepared, slices.Compact(best.problems)
 }
 
-// Plan returns the plan for parameter values of the given types, one for each of Params. A nil types
-// means each Param's Type. Only a Number's type may differ from that. Equal types give the same pointer.
-func (p *Prepared) Plan(types []column.Type) *plan.Query { return p.query }
+// Suggest returns the candidate that word most likely misspells, ignoring case, or "" if none is close.
+func Suggest(word string, candidates []string) string { return cql.Suggest(word, candidates) }
 
-// CheckParam reports why v cannot be the value of Params[i], as when it is a negative length for a window.
-func (p *Prepared) CheckParam(i int, v column.Value) error { return nil }
+// An input is all that a walk depends on, but for the types of the parameters.
+type input struct {
+	name, sql string
+	scope     Scope
+	limits    cql.Limits
+	tree      cql.Tree
+}
+
+// A reading is what comes of a query under one meaning of ||.
+type reading struct {
+	prepared *Prepared
+	problems []Problem
+	parsed   bool
+	errors   int
+}
+
+func read(in input, pipes cql.Pipes) reading {
+	var err *cql.Error
+	if in.tree, err = cql.Parse(in.sql, in.limits, pipes); err != nil {
+		return reading{problems: []Problem{{Offset: err.Offset, End: err.End, Message: err.Message, Hint: err.Hint}}}
+	}
+	if len(in.tree.Params) > 0 {
+		memo := &memoScope{Scope: in.scope, answers: make(map[string]plan.Source)}
+		defer func() { memo.Scope = nil }()
+		in.scope = memo
+	}
+	c := newChecker(in, inferParams(in))
+	query := c.check()
+	r := reading{problems: c.problems, parsed: true, errors: c.errors}
+	if query != nil {
+		r.prepared = c.prepared(query)
+	}
+	return r
+}
+
+// isBetterThan reports whether r is nearer to making sense, and so likelier to be what was meant.
+func (r reading) isBetterThan(other reading) bool {
+	switch {
+	case r.parsed != other.parsed:
+		return r.parsed
+	case r.parsed:
+		return r.errors < other.errors
+	}
+	return r.problems[0].Offset > other.problems[0].Offset
+}

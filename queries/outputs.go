@@ -1,0 +1,96 @@
+package queries
+
+import (
+	"strings"
+
+	"github.com/eddyq/eddyq/queries/cql"
+)
+
+// An output is one column of a query's results.
+type output struct {
+	operand
+	name string
+	item *item // if it takes its name from that item's column
+}
+
+// outputs binds a select list, and gives each column a name of its own.
+func (b *binder) outputs(list []cql.Output) []output {
+	outputs := make([]output, 0, len(list))
+	for _, entry := range list {
+		var o output
+		switch e := cql.Unparen(entry.Expr).(type) {
+		case *cql.Star:
+			outputs = b.star(outputs, e)
+			continue
+		case *cql.Ref:
+			if f, ok := b.resolve(e); ok {
+				o = f.output(e.Span)
+			}
+		default:
+			o = output{operand: orString(b.bind(e)), name: entry.Expr.Place().In(b.sql)}
+		}
+		if o.at = entry.Expr.Place(); entry.Alias.Written() {
+			o.name, o.item, o.at = entry.Alias.Text, nil, entry.Alias.Span
+		}
+		if o.name != "" {
+			outputs = append(outputs, o)
+		}
+	}
+	if len(outputs) > 1 {
+		qualifySharedNames(outputs)
+		b.refuseDuplicates(outputs)
+	}
+	return outputs
+}
+
+func (f field) output(at cql.Span) output {
+	return output{operand: operand{f.expr(), at}, name: f.column().Name, item: f.item}
+}
+
+func (b *binder) star(outputs []output, star *cql.Star) []output {
+	fields := b.frame.fields
+	if star.Item.Written() {
+		it := b.frame.item(star.Item)
+		if it == nil {
+			b.unknownItem(star.Item, nil)
+			return outputs
+		}
+		fields = it.fields()
+	}
+	if b.errors > mostErrors || !b.repeat(star.Span, len(fields)) {
+		return outputs
+	}
+	for _, f := range fields {
+		outputs = append(outputs, f.output(star.Span))
+	}
+	return outputs
+}
+
+// qualifySharedNames renames columns of different items that have one name, to item.name.
+func qualifySharedNames(outputs []output) {
+	items := make(map[string]uint16) // a bit for each item that gives a name
+	for _, o := range outputs {
+		if o.item != nil {
+			items[strings.ToLower(o.name)] |= 1 << o.item.slot
+		}
+	}
+	for i, o := range outputs {
+		if o.item != nil && items[strings.ToLower(o.name)] != 1<<o.item.slot {
+			outputs[i].name = o.item.name + "." + o.name
+		}
+	}
+}
+
+// refuseDuplicates ignores case, as a reader of the results would.
+func (c *checker) refuseDuplicates(outputs []output) {
+	seen := make(map[string]bool)
+	var reported cql.Span // a * is reported once, however many columns it repeats
+	for _, o := range outputs {
+		key := strings.ToLower(o.name)
+		if seen[key] && o.at != reported {
+			c.fail(o.at, "two output columns are called "+quote(o.name), "remove one, or give it another name with AS")
+			reported = o.at
+		}
+		seen[key] = true
+	}
+}

@@ -1,0 +1,140 @@
+package queries
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/queries/cql"
+)
+
+// resolve returns the field that a reference means, or reports why there is none.
+func (b *binder) resolve(ref *cql.Ref) (field, bool) {
+	switch found := b.frame.find(make([]field, 0, 2), ref.Parts); len(found) {
+	case 1:
+		return found[0], true
+	case 0:
+		b.unknownColumn(ref)
+	default:
+		choices := make([]string, len(found))
+		for i, f := range found {
+			choices[i] = f.qualified()
+		}
+		b.fail(ref.Span, "column "+quote(pathOf(ref.Parts))+" is ambiguous", "write "+list(choices, "or"))
+	}
+	return field{}, false
+}
+
+func (b *binder) unknownColumn(ref *cql.Ref) {
+	first, rest := ref.Parts[0], ref.Parts[1:]
+	it := b.frame.item(first)
+	switch {
+	case len(rest) > 0 && it != nil:
+		if it.source != nil {
+			at := rest[0].To(ref.Span)
+			b.fail(at, "unknown column "+quote(pathOf(rest))+" in "+spell(it.name), b.columnHint(rest, it.fields()))
+		}
+	case b.frame.isDoubtful():
+	case len(rest) > 0 && (first.Matches("input") || first.Matches("current")):
+		b.unsupported(ref.Span, rowAliases)
+	case len(rest) > 0 && !b.beginsColumn(first):
+		b.unknownItem(first, rest)
+	default:
+		b.fail(ref.Span, "unknown column "+quote(pathOf(ref.Parts)), b.columnHint(ref.Parts, b.frame.fields))
+	}
+}
+
+// beginsColumn reports whether a name, or one like it, is a column's name up to its first dot.
+func (b *binder) beginsColumn(name cql.Name) bool {
+	return b.isMuted() || slices.ContainsFunc(b.frame.fields, func(f field) bool {
+		head, _, dotted := strings.Cut(f.column().Name, ".")
+		return name.Matches(head) || dotted && Suggest(name.Text, []string{head}) != ""
+	})
+}
+
+// unknownItem reports a name before a dot that no item in sight has. The rest is empty for name.*.
+func (b *binder) unknownItem(name cql.Name, rest []cql.Name) {
+	var names []string
+	for _, it := range b.from.items {
+		names = append(names, it.name)
+	}
+	hint := choose(name.Text, names, "FROM has")
+	for _, it := range b.from.items {
+		if name.Matches(it.name) {
+			b.fail(name.Span, quote(name.Text)+" cannot be used here", outOfSight)
+			return
+		}
+		if strings.EqualFold(it.syntax.Name.Text, name.Text) && it.syntax.Alias.Written() {
+			hint = "it has the alias " + spell(it.name) + " here"
+			if len(rest) > 0 {
+				hint += "; write " + spell(it.name) + "." + spell(pathOf(rest))
+			}
+		}
+	}
+	b.fail(name.Span, "nothing in FROM is called "+quote(name.Text), hint)
+}
+
+const outOfSight = "ON sees only the items up to its own JOIN, and a window only its own stream; move the condition to WHERE"
+
+// columnHint guesses what was meant by a name that none of the fields has.
+func (b *binder) columnHint(parts []cql.Name, fields []field) string {
+	if b.isMuted() {
+		return ""
+	}
+	path, names := pathOf(parts), namesOf(fields)
+	asString := ""
+	if len(parts) == 1 && parts[0].Quoted {
+		asString = "double quotes make a name; for a string write '" + cql.Excerpt(strings.ReplaceAll(path, "'", "''")) + "'"
+	}
+	for _, f := range fields {
+		if hint := nearMiss(parts, f); hint != "" {
+			return hint
+		}
+	}
+	for _, it := range b.from.items {
+		if found := matches(nil, it.fields(), parts); len(found) > 0 {
+			if b.frame.item(cql.Name{Text: it.name}) == nil {
+				return outOfSight
+			}
+			return "did you mean " + found[0].qualified() + "?"
+		}
+	}
+	meant := Suggest(path, names)
+	switch {
+	case slices.ContainsFunc(b.query.Outputs, func(o cql.Output) bool { return len(parts) == 1 && parts[0].Matches(o.Alias.Text) }) && asString == "":
+		if meant == "" {
+			return "an alias from the select list cannot be used here; repeat its expression"
+		}
+		return didYouMean(meant) + " An alias from the select list cannot be used here"
+	case meant != "" && asString != "":
+		return didYouMean(meant) + " Otherwise, " + asString
+	case asString != "":
+		return asString
+	case meant == "" && (strings.EqualFold(path, "now") || strings.EqualFold(path, "current_timestamp")):
+		return "write now()"
+	}
+	return choose(path, names, "the columns are")
+}
+
+// nearMiss explains how a name differs from a field's, if it does so in more than spelling.
+func nearMiss(parts []cql.Name, f field) string {
+	declared := f.column()
+	path, name := strings.ToLower(pathOf(parts)), strings.ToLower(declared.Name)
+	switch {
+	case path == name:
+		return "case matters in quotes; " + didYouMean(declared.Name)
+	case declared.Type == column.JSON && len(parts) > 1 && parts[0].Matches(declared.Name):
+		return "write json_value(" + spell(declared.Name) + ", '$." + cql.Excerpt(pathOf(parts[1:])) + "')"
+	case strings.HasSuffix(name, "."+path), strings.HasPrefix(name, path+"."):
+		return didYouMean(declared.Name)
+	}
+	return ""
+}
+
+func pathOf(parts []cql.Name) string {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.Text
+	}
+	return strings.Join(texts, ".")
+}
