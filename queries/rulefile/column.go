@@ -50,8 +50,6 @@ func (d *decoder) column(e entry) Column {
 	c := Column{Name: e.key}
 	switch name := e.key.Value; {
 	case !d.validName(e.key):
-	case name == "_op", name == "_stream":
-		d.fail(e.key.Place, Quote(name)+" has a meaning of its own in the input, and cannot name a column", "")
 	case isAbsent(e.value):
 		d.fail(e.key.Place, "the column "+Quote(name)+" has no type", `write NAME: TYPE, with a space after the ":"`)
 	case e.value.Kind == yaml.MappingNode:

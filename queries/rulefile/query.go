@@ -79,8 +79,8 @@ func (d *decoder) sql(q *Query, e entry) {
 // checkFoldedComments warns of a -- comment that takes in the lines below it, because YAML joined them.
 // The query would often still be valid, and silently lack its WHERE.
 func (d *decoder) checkFoldedComments(sql Text) {
-	text := sql.Value
-	for at := 0; at < len(text); {
+	text, budget := sql.Value, 100 // placing a comment takes a pass over the text
+	for at := 0; at < len(text) && budget > 0; {
 		end := func(opener int, closer string) int {
 			if i := strings.Index(text[at+opener:], closer); i >= 0 {
 				return at + opener + i + len(closer)
@@ -93,6 +93,7 @@ func (d *decoder) checkFoldedComments(sql Text) {
 		case strings.HasPrefix(rest, "/*"):
 			at = end(2, "*/")
 		case strings.HasPrefix(rest, "--"):
+			budget--
 			start := sql.At(at)
 			if at = end(2, "\n"); sql.At(len(strings.TrimRightFunc(text[:at], isSpace))).line > start.line {
 				d.problems = append(d.problems, start.Warning(`this "--" comment takes in the next line, since YAML joins the lines`,

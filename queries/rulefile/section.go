@@ -51,7 +51,7 @@ func (s *section[T]) read(d *decoder, entries []entry, into *T, owner Place) (re
 func (s *section[T]) refuse(d *decoder, e entry) (meant string) {
 	word := e.key.Value
 	if slices.Contains(unsupported[s.name], word) {
-		d.fail(e.key.Place, notSupported(Quote(word)), "remove it; the rules would not do what it says")
+		d.fail(e.key.Place, notSupported(Quote(word)), "remove it to load the rest")
 		return word
 	}
 	names := make([]string, len(s.keys))

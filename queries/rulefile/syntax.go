@@ -20,7 +20,7 @@ func (d *decoder) syntax() []*yaml.Node {
 	parser := yaml.NewDecoder(bytes.NewReader(d.file.text))
 	for {
 		var document yaml.Node
-		switch err := parser.Decode(&document); {
+		switch err := decode(parser, &document); {
 		case errors.Is(err, io.EOF):
 			return roots
 		case err != nil:
@@ -32,6 +32,16 @@ func (d *decoder) syntax() []*yaml.Node {
 		}
 		roots = append(roots, document.Content...)
 	}
+}
+
+// decode reads the next document. The parser answers some states that it does not expect with a panic.
+func decode(parser *yaml.Decoder, document *yaml.Node) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return parser.Decode(document)
 }
 
 // badCharacter reports the first character that YAML forbids. The parser meets those while it reads ahead,
