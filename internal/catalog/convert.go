@@ -2,13 +2,14 @@ package catalog
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/literal"
 	"github.com/eddyq/eddyq/queries"
-	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
@@ -18,86 +19,114 @@ type paramColumn struct {
 	isInt []bool // for each row, if they are mixed; otherwise nil
 }
 
-// convert reads the values of parameter i from a column. If keep is set, the column has another use too.
-func (b *binder) convert(i, col int, keep bool) paramColumn {
-	param, cells := b.template.Params[i], &b.cells.Columns[col]
-	values := paramColumn{Vector: column.Vector{Type: param.Type}}
-	if param.Type == column.String && !keep {
-		values.Vector = *cells
-	} else {
-		values.Words = make([]uint64, 0, cells.Len())
-	}
-	copied := values.Len() == 0
-	if param.Number {
-		values.isInt = make([]bool, cells.Len())
-	}
-	ints, doubles := 0, 0
-	for row := range cells.Len() {
-		value, ok := b.value(i, row, col, keep)
-		if copied {
-			values.AppendValue(value)
-		}
-		switch {
-		case !ok || value.Null || !param.Number:
-		case value.Type == column.Int:
-			values.isInt[row] = true
-			ints++
-		default:
-			doubles++
-		}
-	}
-	// A NULL has either type, so it goes with the doubles, or else with the ints.
+// A converter reads one parameter's values from a column of text.
+type converter struct {
+	*binder
+	index, col int
+	param      queries.Param
+	isID       bool // the column holds the ids, whose absence is reported elsewhere
+	texts      *column.Vector
+	arena      string // a copy of a String's bytes, for values to slice rather than allocate
+}
+
+func (b *binder) convert(index, col int, isID bool) paramColumn {
+	c := &converter{binder: b, index: index, col: col, param: b.template.Params[index], isID: isID, texts: &b.cells.Columns[col]}
 	switch {
-	case doubles > 0 && ints > 0:
-		values.Type = column.Double
-		return values
-	case doubles > 0:
-		values.Type = column.Double
-	case ints > 0:
-		values.Type = column.Int
+	case c.param.Number:
+		return c.numbers()
+	case c.param.Type == column.String:
+		return c.strings()
 	}
-	values.isInt = nil
+	values := c.newColumn()
+	for row := range c.texts.Len() {
+		values.AppendValue(c.value(row))
+	}
 	return values
 }
 
-// value reads and checks one cell. After an error it gives NULL.
-func (b *binder) value(i, row, col int, isID bool) (column.Value, bool) {
-	param, cells := &b.template.Params[i], &b.cells.Columns[col]
-	text, null := cells.Text(row), column.Null(param.Type)
-	value, err := null, error(nil)
-	switch {
-	case isID && len(text) == 0, cells.IsNull(row) && b.null(row, col) == unreadable:
-		return null, false
-	case cells.IsNull(row) && b.null(row, col) == leftOut,
-		!cells.IsNull(row) && param.Type != column.String && len(bytes.TrimSpace(text)) == 0:
-		if b.admit(row) {
-			b.fail(row, col, fmt.Sprintf("this instance has no value for %q", param.Name), "")
+func (c *converter) newColumn() paramColumn {
+	return paramColumn{Vector: column.Vector{Type: c.param.Type, Words: make([]uint64, 0, c.texts.Len())}}
+}
+
+// strings only checks the cells, which are already the values.
+func (c *converter) strings() paramColumn {
+	c.arena = string(c.texts.Bytes)
+	for row := range c.texts.Len() {
+		c.value(row)
+	}
+	if !c.isID {
+		return paramColumn{Vector: *c.texts}
+	}
+	values := c.newColumn()
+	values.AppendRange(c.texts, 0, c.texts.Len())
+	return values
+}
+
+// numbers lets a NULL, which has either type, go with the doubles if there are any, and else with the ints.
+func (c *converter) numbers() paramColumn {
+	values, isInt := c.newColumn(), make([]bool, c.texts.Len())
+	var ints, doubles bool
+	for row := range isInt {
+		value := c.value(row)
+		values.AppendValue(value)
+		if !value.Null {
+			isInt[row] = value.Type == column.Int
+			ints, doubles = ints || isInt[row], doubles || !isInt[row]
 		}
-		return null, false
-	case !cells.IsNull(row):
-		if value, err = parse(param, text); err != nil && literal.IsNull(text) {
-			value, err = null, nil
+	}
+	switch {
+	case doubles && ints:
+		values.Type, values.isInt = column.Double, isInt
+	case doubles:
+		values.Type = column.Double
+	case ints:
+		values.Type = column.Int
+	}
+	return values
+}
+
+// value reads and checks one cell. After an error, what it gives does not matter.
+func (c *converter) value(row int) column.Value {
+	text, isNull, value := c.texts.Text(row), c.texts.IsNull(row), column.Null(c.param.Type)
+	var err error
+	switch {
+	case c.isID && len(text) == 0, isNull && c.null(row, c.col) == unreadable:
+		return value
+	case isNull && c.null(row, c.col) == leftOut, !isNull && c.param.Type != column.String && len(bytes.TrimSpace(text)) == 0:
+		if c.faults.admit(row) {
+			c.fail(row, c.col, fmt.Sprintf("this instance has no value for %q", c.param.Name))
+		}
+		return value
+	case isNull:
+	case c.param.Type == column.String:
+		offset, length := column.Unspan(c.texts.Words[row])
+		if value = column.StringValue(c.arena[offset : offset+length]); !utf8.Valid(text) {
+			err = literal.ErrUTF8
+		}
+	default:
+		if value, err = c.parse(text); err != nil && literal.IsNull(text) {
+			value, err = column.Null(c.param.Type), nil
 		}
 	}
 	if err == nil {
-		err = b.template.CheckParam(i, value)
+		err = c.template.CheckParam(c.index, value)
 	}
-	if err != nil && b.admit(row) {
+	if err != nil && c.faults.admit(row) {
 		written := rulefile.Quote(string(text))
-		if cells.IsNull(row) {
+		if isNull {
 			written = "null"
 		}
-		b.fail(row, col, fmt.Sprintf("parameter %s: %v: %s", param.Name, err, written), "")
+		c.fail(row, c.col, fmt.Sprintf("parameter %s: %s: %s", c.param.Name, reason(err), written))
 	}
-	return value, err == nil
+	return value
 }
 
-// parse reads a parameter's value. A Number is an Int if it is written as an integer and fits, as in SQL.
-func parse(param *queries.Param, text []byte) (column.Value, error) {
-	if !param.Number {
-		return literal.Parse(param.Type, text)
+// parse reads a value that is not a String. A Number is an Int if it is written as an integer and fits, as in SQL.
+func (c *converter) parse(text []byte) (column.Value, error) {
+	if !c.param.Number {
+		return literal.Parse(c.param.Type, text)
 	}
-	if isInteger(text) {
+	if !slices.ContainsFunc(text, func(b byte) bool { return b > '9' || b == '.' || b == ',' }) {
 		if n, err := literal.ParseInt(text); err == nil {
 			return column.IntValue(n), nil
 		}
@@ -106,63 +135,13 @@ func parse(param *queries.Param, text []byte) (column.Value, error) {
 	return column.DoubleValue(f), err
 }
 
-func isInteger(text []byte) bool {
-	return !slices.ContainsFunc(text, func(c byte) bool { return c > '9' || c == '.' || c == ',' })
-}
-
-// split gives the rows their parameters, in one group for each set of types.
-func split(template *queries.Prepared, all *plan.Instances, values []paramColumn) []*plan.Instances {
-	count := all.IDs.Len()
-	if count == 0 {
-		return nil
+// reason rewords the errors whose way out is a column's setting, since a parameter has none.
+func reason(err error) string {
+	switch {
+	case errors.Is(err, literal.ErrAmbiguousNumber):
+		return "the comma could mark decimals or thousands (write a point, or leave it out)"
+	case errors.Is(err, literal.ErrTimestamp), errors.Is(err, literal.ErrAmbiguousDate):
+		return "not a timestamp that has one meaning (write it as 2026-03-04T05:06:07Z)"
 	}
-	all.Params = &column.Batch{Len: count}
-	var mixed []int
-	for i := range values {
-		all.Params.Columns = append(all.Params.Columns, values[i].Vector)
-		if values[i].isInt != nil {
-			mixed = append(mixed, i)
-		}
-	}
-	if mixed == nil {
-		all.Plan = template.Plan(all.Params.Types())
-		return []*plan.Instances{all}
-	}
-	var result []*plan.Instances
-	for _, rows := range groups(count, values, mixed) {
-		part := &plan.Instances{
-			IDs: &column.Vector{Type: column.String}, Params: column.NewBatch(all.Params.Types()...),
-			TagNames: all.TagNames, Tags: column.NewBatch(all.Tags.Types()...),
-		}
-		part.IDs.AppendRows(all.IDs, rows)
-		part.Params.AppendRows(all.Params, rows)
-		part.Tags.AppendRows(all.Tags, rows)
-		for _, i := range mixed {
-			if values[i].isInt[rows[0]] {
-				part.Params.Columns[i].Type = column.Int
-			}
-		}
-		part.Plan = template.Plan(part.Params.Types())
-		result = append(result, part)
-	}
-	return result
-}
-
-// groups returns the rows that agree on the type of every mixed column, in the order of their first rows.
-func groups(count int, values []paramColumn, mixed []int) [][]int32 {
-	var result [][]int32
-	index := map[string]int{}
-	key := make([]byte, len(mixed))
-	for row := range count {
-		for k, i := range mixed {
-			key[k] = byte(column.BoolWord(values[i].isInt[row]))
-		}
-		group, ok := index[string(key)]
-		if !ok {
-			group, result = len(result), append(result, nil)
-			index[string(key)] = group
-		}
-		result[group] = append(result[group], int32(row))
-	}
-	return result
+	return err.Error()
 }

@@ -92,8 +92,11 @@ type scope struct {
 // Lookup implements [queries.Scope].
 func (s *scope) Lookup(name string) plan.Source {
 	def := s.lookup(name)
+	if def.query != nil {
+		return &plan.Node{} // the checker refuses a query in a FROM, whatever its columns
+	}
 	if def.source == nil {
-		if def.query == nil && s.rules.Incomplete {
+		if s.rules.Incomplete {
 			s.worst = broken
 		}
 		return nil

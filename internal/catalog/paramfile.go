@@ -1,46 +1,115 @@
 package catalog
 
 import (
-	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"slices"
 
+	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
 // A paramFile is the origin of rows read from a file.
 type paramFile struct {
-	path  string
-	lines []int32
+	path   string
+	limits codec.Limits
+	rows   *paramRows
+	lines  []int32 // of each row
+
+	written [][]bool // by column and row, whether a NULL was written as null; made when first needed
 }
 
-func readParamFile(name rulefile.Text, _ Limits) (*paramRows, Problems) {
-	f, err := os.Open(name.Value)
-	if err != nil {
-		return nil, Problems{name.Problem(rulefile.CannotRead(name.Value, err), "")}
+func readParamFile(name rulefile.Text, limits Limits) (*paramRows, Problems) {
+	f := &paramFile{path: name.Value, limits: codec.Limits{Row: limits.RowSize, Depth: limits.JSONDepth}}
+	err := f.read()
+	if fault, ok := errors.AsType[*codec.Error](err); ok {
+		return nil, Problems{badInput(fault)}
+	} else if err != nil {
+		return nil, Problems{name.Problem(rulefile.CannotRead(f.path, err), "")}
 	}
-	defer func() { _ = f.Close() }()
-	file, reader := &paramFile{path: name.Value}, csv.NewReader(f)
-	var rows *paramRows
-	for {
-		record, err := reader.Read()
-		switch {
-		case errors.Is(err, io.EOF):
-			return rows, nil
-		case err != nil:
-			return nil, Problems{{File: file.path, Message: err.Error()}}
-		case rows == nil:
-			rows = &paramRows{record, column.NewBatch(slices.Repeat([]column.Type{column.String}, len(record))...), file}
-			continue
+	return f.rows, nil
+}
+
+func badInput(e *codec.Error) Problem {
+	p := Problem{File: e.File, Line: e.Line, Message: e.Message()}
+	if errors.Is(e, codec.ErrRowSize) {
+		p.Hint = "raise row_size under limits"
+	}
+	return p
+}
+
+// read fills f.rows, unless the file is empty.
+func (f *paramFile) read() error {
+	names, err := f.names()
+	if err != nil {
+		return err
+	}
+	schema := codec.TextSchema("params", names)
+	rows := &paramRows{names: names, cells: column.NewBatch(schema.Types()...), origin: f}
+	err = f.scan(schema, func(chunk *codec.Rows) {
+		part := &chunk.Parts[0]
+		for i := range rows.cells.Columns {
+			v := &rows.cells.Columns[i]
+			v.Words, v.Bytes = reserve(v.Words), reserve(v.Bytes)
 		}
-		line, _ := reader.FieldPos(0)
-		file.lines = append(file.lines, int32(line))
-		rows.cells.Len++
-		for i, cell := range record {
-			rows.cells.Columns[i].AppendValue(column.Value{Text: cell, Null: cell == ""})
+		f.lines = reserve(f.lines)
+		rows.cells.AppendRange(&part.Batch, 0, part.Batch.Len)
+		for row := range part.Batch.Len {
+			f.lines = append(f.lines, int32(part.Line(row)))
+		}
+		for _, bad := range chunk.Bad {
+			if next, _ := slices.BinarySearch(f.lines, int32(bad.Line)); rows.faults.admit(next) {
+				rows.faults.add(next, badInput(bad))
+			}
+		}
+	})
+	if len(names) > 0 || len(f.lines) > 0 || len(rows.faults.first) > 0 {
+		f.rows = rows
+	}
+	return err
+}
+
+// reserve doubles a slice that is nearly full. Left to append, a large one grows by a quarter at a time,
+// and so is copied five times over.
+func reserve[T any](s []T) []T {
+	if len(s) > cap(s)-cap(s)/8 {
+		return slices.Grow(s, len(s))
+	}
+	return s
+}
+
+func (f *paramFile) names() ([]string, error) {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return codec.ReadNames(file, f.path, 0, f.limits)
+}
+
+// scan reads the whole file under a schema, going on past bad rows.
+func (f *paramFile) scan(schema *codec.Schema, each func(*codec.Rows)) error {
+	schema.SkipBad = true
+	parser, err := codec.NewParser(codec.Options{Schemas: []*codec.Schema{schema}, Default: schema, Limits: f.limits})
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	for reader := parser.NewReader(file, f.path); ; {
+		switch chunk, err := reader.Next(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		default:
+			each(chunk)
 		}
 	}
 }
@@ -58,4 +127,40 @@ func (f *paramFile) problem(row, _ int, message, hint string) Problem {
 
 func (f *paramFile) where(row, _ int) string { return f.position(row).String() }
 
-func (f *paramFile) null(int, int) nullKind { return leftOut }
+func (f *paramFile) null(row, col int) nullKind {
+	if f.written == nil {
+		f.findWrittenNulls()
+	}
+	if written := f.written[col]; written != nil && written[row] {
+		return writtenNull
+	}
+	return leftOut
+}
+
+// findWrittenNulls tells JSON's null from an absent key, which the codec reads alike. That takes the records
+// as written, and the codec gives those for bad rows, so this reads the file again under a schema that no row fits.
+func (f *paramFile) findWrittenNulls() {
+	cells := f.rows.cells.Columns
+	f.written = make([][]bool, len(cells))
+	unfit := &codec.Schema{Time: 0, Columns: []codec.Column{{Name: "\x00", Type: column.Timestamp}}}
+	// CSV fails at its header, and rightly so: its NULLs are all empty cells.
+	_ = f.scan(unfit, func(chunk *codec.Rows) {
+		for _, bad := range chunk.Bad {
+			row, found := slices.BinarySearch(f.lines, int32(bad.Line))
+			var object map[string]json.RawMessage
+			if !found || !slices.ContainsFunc(cells, func(v column.Vector) bool { return v.IsNull(row) }) ||
+				json.Unmarshal([]byte(bad.Record), &object) != nil {
+				continue
+			}
+			for col, name := range f.rows.names {
+				if string(object[name]) != "null" {
+					continue
+				}
+				if f.written[col] == nil {
+					f.written[col] = make([]bool, len(f.lines))
+				}
+				f.written[col][row] = true
+			}
+		}
+	})
+}

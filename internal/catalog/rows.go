@@ -11,8 +11,9 @@ import (
 
 // paramRows are a template's instances as text, before their types are known.
 type paramRows struct {
-	names []string
-	cells *column.Batch // a String column for each name; binding takes them over
+	names  []string
+	cells  *column.Batch // a String column for each name; binding takes them over
+	faults faults
 	origin
 }
 
@@ -41,9 +42,9 @@ const (
 )
 
 // paramKey folds a parameter's name as a header is folded, so that "Trade Size" gives :trade_size.
-func paramKey(name string) string {
-	return strings.NewReplacer(" ", "_", "-", "_").Replace(fold(strings.TrimSpace(name)))
-}
+func paramKey(name string) string { return underscores.Replace(fold(strings.TrimSpace(name))) }
+
+var underscores = strings.NewReplacer(" ", "_", "-", "_")
 
 // readParams returns the rows under a query's params key, or nil if there are none to bind.
 func readParams(params *rulefile.Params, limits Limits) (*paramRows, Problems) {
