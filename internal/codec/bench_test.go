@@ -78,7 +78,7 @@ func (w workload) rereader(t testing.TB, rows int) func() {
 	}
 }
 
-const benchRows = 50_000
+const benchRows = 20_000
 
 func reportPerRow(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*benchRows), "ns/row")

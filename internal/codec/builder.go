@@ -13,11 +13,15 @@ type builder struct {
 	*target
 	schema    int // its place among the parser's targets
 	slots     []slot
-	counted   int // how many of them a JSON record fills if it lacks nothing
 	rows      int
 	room      int   // the length of every column
 	deletions []int // rows
-	layout    layout
+
+	// For the fast path of JSON.
+	layout  layout
+	serial  uint64 // counts the records tried
+	filled  int    // the slots that count and that this record has filled
+	counted int    // all the slots that count
 }
 
 // A slot is a field together with the column that it fills.
@@ -49,7 +53,7 @@ func (b *builder) start(p *Part, latest int64) {
 	for i := range b.columns() {
 		s := &b.slots[i]
 		s.vector, s.latest = &p.Batch.Columns[i], math.MaxInt64-1
-		if s.role == roleTime && latest != 0 {
+		if s.role == roleTime && latest > 0 {
 			s.latest = min(s.latest, latest)
 		}
 		s.vector.Reset(s.Type)

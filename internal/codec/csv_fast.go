@@ -67,23 +67,31 @@ func (d *Decoder) csvRow(b *builder, i int) int {
 	last := len(d.csv.plan) - 1
 	for place, s := range d.csv.plan {
 		var word uint64
-		end := -1
+		from, end := i, -1
+		if text[i] == '"' {
+			from++
+		}
 		switch {
 		case s == nil:
-			end = plainCell(text, i, separator)
+			end = plainCell(text, from, separator)
 		case s.kernel == intKernel:
-			word, end = scanInt(text, i)
+			word, end = scanInt(text, from)
 		case s.kernel == doubleKernel && s.syntax.Decimal != ',':
-			word, end = scanDouble(text, i)
+			word, end = scanDouble(text, from)
 		case s.kernel == timeKernel:
-			if word, end = s.scanUnix(text, i); end < 0 || text[end] == '-' {
-				word, end = s.parseTime(text, i, plainCell(text, i, separator))
+			if text[from+4] == '-' {
+				word, end = s.parseTime(text, from, plainCell(text, from, separator))
+			} else {
+				word, end = s.scanUnix(text, from)
 			}
 		case s.kernel == stringKernel:
-			if end = plainCell(text, i, separator); end == i || s.isSuspect(end-i) {
+			if end = plainCell(text, from, separator); end == from || s.isSuspect(end-from) {
 				end = -1
 			}
-			word = column.Span(i, end-i)
+			word = column.Span(from, end-from)
+		}
+		if from > i {
+			end = pastQuote(text, end)
 		}
 		closer := separator
 		if place == last {
@@ -101,6 +109,14 @@ func (d *Decoder) csvRow(b *builder, i int) int {
 		i = end + 1
 	}
 	return i
+}
+
+// pastQuote returns the offset after the quote that must be at a kernel's end, or -1.
+func pastQuote(text []byte, end int) int {
+	if end < 0 || text[end] != '"' {
+		return -1
+	}
+	return end + 1
 }
 
 // csvCell stores a cell that no kernel took, and returns its end. It returns -1 if the cell is bad or spans lines.

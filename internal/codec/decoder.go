@@ -9,7 +9,7 @@ import (
 // A Decoder turns chunks into rows, on one goroutine. It takes chunks from any of its parser's splitters, in any
 // order. What it remembers from one chunk to the next changes its speed, never its results.
 type Decoder struct {
-	// Latest, unless it is 0, makes a row bad if its event time is later.
+	// Latest, if it is above 0, makes a row bad if its event time is later.
 	Latest int64
 
 	parser   *Parser

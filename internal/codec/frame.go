@@ -2,62 +2,69 @@ package codec
 
 import "bytes"
 
-// A framer finds where records end, in text that it is shown piece by piece. A record ends at a newline,
-// unless that is inside a quoted CSV cell. It must agree with cutCell on which quotes open a cell.
+// A framer finds where records end, in text that it is shown piece by piece. A record ends at a newline, unless that
+// is inside a quoted CSV cell. It must agree with cutCell on which quotes open a cell. The zero framer is for JSON.
 type framer struct {
-	separator byte // 0 for JSON, in which a newline always ends the record
-	state     frameState
+	// moves[c] holds the state that follows each state on byte c, at the bit offset which that state is.
+	// A move is then one shift, and no load waits for the one before.
+	moves *[256]uint64
+	state uint64
 }
-
-type frameState uint8
 
 const (
-	atCell     frameState = iota // nothing but spaces so far, so a quote opens the cell
-	inCell                       // a quote is only a character, as in 5" disk
-	inQuotes                     // a quote closes the cell
-	afterQuote                   // a second quote undoes the closing
+	atRecord   = 6 * iota // a record has just ended
+	atCell                // nothing but spaces so far, so a quote opens the cell
+	inCell                // a quote is only a character, as in 5" disk
+	inQuotes              // a quote closes the cell
+	afterQuote            // a second quote undoes the closing
 )
 
-// first reads to the end of the first record, and returns that offset. It returns 0 if no record ends in text.
-func (f *framer) first(text []byte) int { return f.scan(text, true) }
-
-// last reads all of text, and returns the end of its last whole record, or 0.
-func (f *framer) last(text []byte) int { return f.scan(text, false) }
-
-func (f *framer) scan(text []byte, stop bool) (end int) {
-	for i := 0; i < len(text); i++ {
-		quote := len(text)
-		if f.separator != 0 {
-			quote = indexFrom(text, i, '"')
-		}
-		if f.state != inQuotes {
-			if newline := bytes.IndexByte(text[i:quote], '\n'); newline >= 0 && stop {
-				f.state = atCell
-				return i + newline + 1
-			} else if newline >= 0 {
-				end = i + bytes.LastIndexByte(text[i:quote], '\n') + 1
-			}
-			f.pass(text[i:quote])
-		}
-		if i = quote; i < len(text) {
-			f.state = [...]frameState{atCell: inQuotes, inCell: inCell, inQuotes: afterQuote, afterQuote: inQuotes}[f.state]
-		}
+func csvFramer(separator byte) framer {
+	move := func(fromStart, fromCell, fromQuotes, fromAfter uint64) uint64 {
+		return fromStart<<atRecord | fromStart<<atCell | fromCell<<inCell | fromQuotes<<inQuotes | fromAfter<<afterQuote
 	}
-	return end
+	moves := new([256]uint64)
+	for c := range moves {
+		moves[c] = move(inCell, inCell, inQuotes, inCell)
+	}
+	moves[' '] = move(atCell, inCell, inQuotes, inCell)
+	moves['"'] = move(inQuotes, inCell, afterQuote, inQuotes)
+	moves['\n'] = move(atRecord, atRecord, inQuotes, atRecord)
+	moves[separator] = move(atCell, atCell, inQuotes, atCell)
+	return framer{moves: moves}
 }
 
-// pass moves over unquoted text that has no quote.
-func (f *framer) pass(text []byte) {
-	last := len(text) - 1
-	for last >= 0 && text[last] == ' ' {
-		last--
+// first reads to the end of the first record, and returns that offset. It returns 0 if no record ends in text.
+func (f *framer) first(text []byte) int {
+	if f.moves == nil {
+		return bytes.IndexByte(text, '\n') + 1
 	}
-	switch {
-	case last >= 0 && (text[last] == f.separator || text[last] == '\n'):
-		f.state = atCell
-	case last >= 0, len(text) > 0 && f.state == afterQuote:
-		f.state = inCell
+	for i, c := range text {
+		if f.state = f.moves[c] >> f.state & 63; f.state == atRecord {
+			return i + 1
+		}
 	}
+	return 0
+}
+
+// last reads all of text, and returns the end of its last whole record, or 0.
+func (f *framer) last(text []byte) (end int) {
+	if f.moves == nil {
+		return bytes.LastIndexByte(text, '\n') + 1
+	}
+	moves, state := f.moves, f.state
+	if state != inQuotes { // up to the first quote, every newline ends a record
+		if end = bytes.LastIndexByte(text[:indexFrom(text, 0, '"')], '\n') + 1; end > 0 {
+			state = atRecord
+		}
+	}
+	for i := end; i < len(text); i++ {
+		if state = moves[text[i]] >> (state & 63); state&63 == atRecord {
+			end = i + 1
+		}
+	}
+	f.state = state & 63
+	return end
 }
 
 // indexFrom returns the offset of the first c from i on, or the length of text.

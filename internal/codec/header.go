@@ -23,7 +23,7 @@ const (
 
 // readHeader takes the header off what is pending.
 func (s *Splitter) readHeader(separator byte) error {
-	s.framer = framer{separator: separator}
+	s.framer = csvFramer(separator)
 	record, err := s.peek(s.framer)
 	if err != nil {
 		return err

@@ -11,9 +11,8 @@ import (
 // jsonState is what a decoder keeps for JSON.
 type jsonState struct {
 	walker  walker
-	serial  uint64 // counts the records that the fast path has tried
-	lessons int    // how many more of this chunk's records the layouts may learn from
-	recent  int    // the target of the last row
+	lessons int // how many more of this chunk's records the layouts may learn from
+	recent  int // the target to try first
 }
 
 // jsonRecord is the general path for the line at i. It returns where the next begins.

@@ -2,9 +2,7 @@ package codec
 
 import (
 	"bytes"
-	"encoding/binary"
 
-	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/literal/rawjson"
 )
 
@@ -52,62 +50,30 @@ func (d *Decoder) jsonRun(b *builder, i int) int {
 
 // jsonRow builds a row from the record at i, and returns the offset of the next. It returns -1 if it gives up.
 func (d *Decoder) jsonRow(b *builder, i int) int {
-	d.json.serial++
-	text, filled := d.text, 0
-	for st := b.layout.start; st != nil; {
-		window := (*[16]byte)(text[i : i+16])
-		low, high := binary.LittleEndian.Uint64(window[:]), binary.LittleEndian.Uint64(window[8:])
-		if low&st.mask[0] != st.head[0] || high&st.mask[1] != st.head[1] || len(st.glue) > 16 && !bytes.HasPrefix(text[i:], st.glue) {
-			st = st.other
-			continue
-		}
-		if i += len(st.glue); st.next == nil {
-			if filled < b.counted && !d.fillAbsent(b) {
+	b.serial++
+	b.filled = 0
+	for st := b.layout.start; ; st = st.next {
+		switch st, i = b.sprint(d.text, st, i); {
+		case st == nil:
+			return -1
+		case st.next != nil:
+			if i = d.jsonValue(b, st, i); i < 0 {
 				return -1
 			}
+		case b.filled == b.counted || b.fillAbsent():
 			return i
-		}
-		s := st.slot
-		if s != nil {
-			if s.serial == d.json.serial {
-				return -1
-			}
-			s.serial = d.json.serial
-			filled += st.counts
-		}
-		var word uint64
-		end := -1
-		switch st.kernel {
-		case intKernel:
-			word, end = scanInt(text, i)
-		case doubleKernel:
-			word, end = scanDouble(text, i)
-		case timeKernel:
-			if text[i] != '"' {
-				word, end = s.scanUnix(text, i)
-			} else if word, end = s.parseTime(text, i+1, plainString(text, i)); end >= 0 {
-				end++
-			}
-		case stringKernel:
-			if quote := plainString(text, i); quote >= 0 && !s.isSuspect(quote-i-1) {
-				word, end = column.Span(i+1, quote-i-1), quote+1
-			}
-		case noKernel:
-		}
-		if end >= 0 && endsValue[text[end]] {
-			s.words[b.rows] = word
-		} else if end = d.jsonValue(b, st, i); end < 0 {
+		default:
 			return -1
 		}
-		i, st = end, st.next
 	}
-	return -1
 }
 
-var endsValue = [256]bool{',': true, '}': true, ' ': true}
-
-// jsonValue checks and stores a value that no kernel took, and returns its end. It returns -1 if it gives up.
+// jsonValue checks and stores a value that sprint left, and returns its end. It returns -1 if it gives up.
 func (d *Decoder) jsonValue(b *builder, st *step, i int) int {
+	if word, end := scanJSON(d.text, i, st); end >= 0 && endsValue[d.text[end]] {
+		st.slot.words[b.rows] = word
+		return end
+	}
 	first := d.text[i]
 	end, err := rawjson.Value(d.text, i, st.depth)
 	switch {
@@ -120,10 +86,28 @@ func (d *Decoder) jsonValue(b *builder, st *step, i int) int {
 	return end
 }
 
+// scanJSON runs the kernels for what sprint leaves: signs, long numbers, and timestamps in strings.
+func scanJSON(text []byte, i int, st *step) (word uint64, end int) {
+	switch {
+	case st.kernel == intKernel:
+		return scanInt(text, i)
+	case st.kernel == doubleKernel:
+		return scanDouble(text, i)
+	case st.kernel != timeKernel:
+		return 0, -1
+	case text[i] != '"':
+		return st.slot.scanUnix(text, i)
+	}
+	if word, end = st.slot.parseTime(text, i+1, plainString(text, i)); end >= 0 {
+		end++
+	}
+	return word, end
+}
+
 // fillAbsent stores the fields that the record lacks, and reports whether it may lack them.
-func (d *Decoder) fillAbsent(b *builder) bool {
+func (b *builder) fillAbsent() bool {
 	for i := range b.slots {
-		if s := &b.slots[i]; s.serial != d.json.serial && s.counts() && s.setNull(b.rows) != nil {
+		if s := &b.slots[i]; s.serial != b.serial && s.counts() && s.setNull(b.rows) != nil {
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"strconv"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/literal/rawjson"
@@ -56,78 +57,108 @@ const (
 
 var powersOf10 = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-func load(text []byte, i int) uint64 { return binary.LittleEndian.Uint64(text[i : i+8]) }
+func load(text []byte, i int) uint64 { return binary.LittleEndian.Uint64(text[i : i+8 : i+8]) }
 
-// leadingDigits returns how many of a word's bytes are digits before the first that is not, and their value.
-func leadingDigits(w uint64) (value uint64, n int) {
+// leadingDigits turns the digits in w into bytes from 0 to 9, and counts those before the first byte that is no digit.
+func leadingDigits(w uint64) (digits uint64, n int) {
 	w ^= '0' * ones
-	n = bits.TrailingZeros64((w|(w+0x76*ones))&highs) >> 3
-	w <<= uint(64 - 8*n) // which puts zeros in front
-	w = (w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
-	return (w & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32, n
+	return w, bits.TrailingZeros64((w|(w+0x76*ones))&highs) >> 3
 }
 
-// moreDigits adds to value the digits from i on. It reads 16 at the most, and may overflow.
-func moreDigits(value uint64, text []byte, i int) (_ uint64, end int) {
-	more, n := leadingDigits(load(text, i))
-	if value = value*powersOf10[n&15] + more; n < 8 {
-		return value, i + n
+// valueOf returns the value of the first n digits, from 1 to 8. It joins neighbours into pairs, fours and then all eight.
+func valueOf(digits uint64, n int) uint64 {
+	digits <<= uint(-8*n) & 63 // which puts zeros in front
+	digits = (digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
+	return (digits & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32
+}
+
+// extend returns value followed by n more digits, from 0 to 8.
+func extend(value, digits uint64, n int) uint64 {
+	if n == 0 {
+		return value
 	}
-	more, n = leadingDigits(load(text, i+8))
-	return value*powersOf10[n&15] + more, i + 8 + n
+	return value*powersOf10[n&15] + valueOf(digits, n)
 }
 
-// scanInt reads up to 19 digits with no leading zero, after an optional minus.
+// scanDigits extends value with the digits from i on. It may overflow, so the caller must count them.
+func scanDigits(value uint64, text []byte, i int) (_ uint64, end int) {
+	for {
+		digits, n := leadingDigits(load(text, i))
+		if value, i = extend(value, digits, n), i+n; n < 8 {
+			return value, i
+		}
+	}
+}
+
+// scanInt reads a whole number with no leading zero, after an optional minus.
 func scanInt(text []byte, i int) (word uint64, end int) {
 	negative := text[i] == '-'
 	if negative {
 		i++
 	}
-	w := load(text, i)
-	value, n := leadingDigits(w)
-	if end = i + n; n == 8 {
-		if value, end = moreDigits(value, text, end); end-i > 19 || value > math.MaxInt64 {
+	digits, n := leadingDigits(load(text, i))
+	if n == 0 || byte(digits) == 0 && n > 1 {
+		return 0, -1
+	}
+	if word, end = valueOf(digits, n), i+n; n == 8 {
+		if word, end = scanDigits(word, text, end); end-i > 19 || word > math.MaxInt64 {
 			return 0, -1
 		}
 	}
-	if n == 0 || byte(w) == '0' && n > 1 {
-		return 0, -1
-	}
 	if negative {
-		value = -value
+		word = -word
 	}
-	return value, end
+	return word, end
 }
 
-// scanDouble reads a decimal of up to 15 digits. They and their power of ten are exact, so one division rounds correctly.
-func scanDouble(text []byte, i int) (word uint64, end int) {
-	var sign uint64
+// exactDigits is how many digits a double always holds exactly.
+const exactDigits = 15
+
+// quotient returns the word of value / 10^places. If both are exact as doubles, the one division rounds correctly.
+func quotient(value uint64, places int) uint64 {
+	return math.Float64bits(float64(int64(value)) / float64(int64(powersOf10[places&15])))
+}
+
+// scanDouble reads a decimal with no exponent and no leading zero, after an optional minus.
+func scanDouble(text []byte, start int) (word uint64, end int) {
+	i := start
 	if text[i] == '-' {
-		sign, i = 1<<63, i+1
+		i++
 	}
-	w := load(text, i)
-	value, n := leadingDigits(w)
-	if n == 0 || byte(w) == '0' && n > 1 {
+	digits, n := leadingDigits(load(text, i))
+	if n == 0 || byte(digits) == 0 && n > 1 {
 		return 0, -1
 	}
-	if end = i + n; n == 8 {
-		value, end = moreDigits(value, text, end)
+	value, end := valueOf(digits, n), i+n
+	if n == 8 {
+		value, end = scanDigits(value, text, end)
 	}
-	places := 0
+	length, places := end-i, 0
 	if point := end; text[point] == '.' {
-		value, end = moreDigits(value, text, point+1)
+		value, end = scanDigits(value, text, point+1)
 		if places = end - point - 1; places == 0 {
 			return 0, -1
 		}
-		i++
 	}
-	if end-i > 15 {
+	switch {
+	case end-start > 32: // which string would not keep on the stack
 		return 0, -1
+	case length+places > exactDigits:
+		f, _ := strconv.ParseFloat(string(text[start:end]), 64)
+		return column.DoubleWord(f), end
+	case i > start && value != 0:
+		return quotient(value, places) | 1<<63, end
 	}
-	if value == 0 {
-		return 0, end
+	return quotient(value, places), end
+}
+
+// unixNanos returns the timestamp of a bare number that has so many digits, or more than any timestamp if it overflows.
+func (s *slot) unixNanos(value uint64, digits int) uint64 {
+	over, nanos := bits.Mul64(value, powersOf10[s.syntax.Time.UnixPower(digits)&15])
+	if over != 0 {
+		return math.MaxUint64
 	}
-	return math.Float64bits(float64(int64(value))/float64(int64(powersOf10[places&15]))) | sign, end
+	return nanos
 }
 
 // scanUnix reads a timestamp that is a whole number, not below zero.
@@ -135,11 +166,10 @@ func (s *slot) scanUnix(text []byte, i int) (word uint64, end int) {
 	if word, end = scanInt(text, i); end < 0 || text[i] == '-' {
 		return 0, -1
 	}
-	over, nanos := bits.Mul64(word, powersOf10[s.syntax.Time.UnixPower(end-i)&15])
-	if over != 0 || int64(nanos) < 0 || int64(nanos) > s.latest {
+	if word = s.unixNanos(word, end-i); word > uint64(s.latest) {
 		return 0, -1
 	}
-	return nanos, end
+	return word, end
 }
 
 // parseTime reads the timestamp in text[i:end], which needs no unquoting.

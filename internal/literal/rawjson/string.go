@@ -24,7 +24,7 @@ func Special(w uint64) uint64 {
 // Plain returns the offset of the first byte from i on that [Special] would find, or the length of text.
 func Plain(text []byte, i int) int {
 	for ; i+8 <= len(text); i += 8 {
-		if found := Special(binary.LittleEndian.Uint64(text[i:])); found != 0 {
+		if found := Special(binary.LittleEndian.Uint64(text[i : i+8 : i+8])); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
