@@ -44,6 +44,14 @@ func apply(op plan.Op, t column.Type, args ...operand) operand {
 	if !allValid(args) {
 		return operand{}
 	}
+	if len(args) == 2 { // the commonest case, in one allocation
+		both := &struct {
+			call plan.Expr
+			args [2]*plan.Expr
+		}{args: [2]*plan.Expr{args[0].Expr, args[1].Expr}}
+		both.call.Op, both.call.Type, both.call.Args = op, t, both.args[:]
+		return operand{Expr: &both.call}
+	}
 	exprs := make([]*plan.Expr, len(args))
 	for i, arg := range args {
 		exprs[i] = arg.Expr
@@ -89,7 +97,7 @@ func (b *binder) bindNode(e cql.Expr) operand {
 	switch e := e.(type) {
 	case *cql.Ref:
 		if f, ok := b.resolve(e); ok {
-			return operand{Expr: f.expr()}
+			return operand{Expr: b.work.column(f)}
 		}
 		return operand{}
 	case *cql.Literal:

@@ -31,10 +31,14 @@ func (b *binder) cast(e *cql.Cast) operand {
 	case !plan.CanCast(x.Type, to):
 		return b.fail(x.at, "cannot cast "+b.text(x.at)+", which is "+article(x.Type)+", to "+to.String(), b.castHint(x, to))
 	}
-	if x = castTo(x, to); length > 0 {
-		return apply(plan.Substr, to, x, constant(column.IntValue(1)), constant(column.IntValue(length)))
+	switch {
+	case length > 0:
+		return apply(plan.Substr, to, castTo(x, to), constant(column.IntValue(1)), constant(column.IntValue(length)))
+	case x.Op == plan.Param && to == column.Int:
+		// The Cast stays even for an Int value, or arithmetic would see a parameter and make it a Double.
+		return apply(plan.Cast, to, x)
 	}
-	return x
+	return castTo(x, to)
 }
 
 func (c *checker) castHint(x operand, to column.Type) string {

@@ -24,6 +24,7 @@ const (
 // A checker makes one walk over a syntax tree.
 type checker struct {
 	input
+	work   *workspace
 	stage  stage
 	params []param
 
@@ -34,8 +35,6 @@ type checker struct {
 	repeated       int  // bytes that the text would gain if what the plan repeats were written out
 	learned        bool // whether a parameter's type has changed
 }
-
-func newChecker(in input, params []param) *checker { return &checker{input: in, params: params} }
 
 // check returns the plan, or nil if there are errors.
 func (c *checker) check() *plan.Query {

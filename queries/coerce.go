@@ -75,7 +75,11 @@ func retype(e *plan.Expr, t column.Type) *plan.Expr {
 }
 
 func castTo(x operand, t column.Type) operand {
-	if x.Type != t {
+	switch {
+	case x.Type == t:
+	case x.Op == plan.Const && x.Value.Null:
+		x.Expr = plan.NewConst(column.Null(t))
+	default:
 		x.Expr = plan.NewCall(plan.Cast, t, x.Expr)
 	}
 	return x

@@ -107,11 +107,8 @@ func (r rule) test(param column.Value) error {
 
 func substitute(e *plan.Expr, param column.Value) *plan.Expr {
 	return e.Rewrite(func(part *plan.Expr) *plan.Expr {
-		switch {
-		case part.Op != plan.Param:
+		if part.Op != plan.Param {
 			return nil
-		case param.Null:
-			return plan.NewConst(column.Null(part.Type))
 		}
 		return castTo(constant(param), part.Type).Expr // the value of a Number may be an Int
 	})

@@ -3,10 +3,10 @@ package queries
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
-	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // A frame holds the names that an expression may use. A name that it lacks is sought in the frame outside it.
@@ -24,20 +24,15 @@ type field struct {
 
 func (f field) column() column.Field { return f.item.columns[f.index] }
 
-func (f field) expr() *plan.Expr { return plan.NewColumn(f.item.slot, f.index, f.column().Type) }
-
 // qualified returns f as a query would write it, with its item.
 func (f field) qualified() string { return spell(f.item.name) + "." + spell(f.column().Name) }
 
-func (it *item) fields() []field {
-	fields := make([]field, len(it.columns))
-	for i := range fields {
-		fields[i] = field{it, i}
+func (it *item) appendFields(fields []field) []field {
+	for i := range it.columns {
+		fields = append(fields, field{it, i})
 	}
 	return fields
 }
-
-func frameOf(it *item) *frame { return &frame{items: []*item{it}, fields: it.fields()} }
 
 // beside returns a new frame with the names of f and then those of right.
 func (f *frame) beside(right *frame) *frame {
@@ -80,12 +75,22 @@ func (f *frame) find(found []field, parts []cql.Name) []field {
 }
 
 func matches(found, fields []field, parts []cql.Name) []field {
+	last := parts[len(parts)-1].Text
 	for _, f := range fields {
-		if pathMatches(parts, f.item.columns[f.index].Name) {
+		if declared := f.item.columns[f.index].Name; mayEndAlike(last, declared) && pathMatches(parts, declared) {
 			found = append(found, f)
 		}
 	}
 	return found
+}
+
+// mayEndAlike rules out most pairs of names by their last bytes, which is far cheaper than folding their case.
+func mayEndAlike(a, b string) bool {
+	if a == "" || b == "" {
+		return true
+	}
+	x, y := a[len(a)-1], b[len(b)-1]
+	return x|y >= utf8.RuneSelf || (x^y)&^('a'-'A') == 0
 }
 
 // pathMatches reports whether parts, with dots between them, spell a declared name.

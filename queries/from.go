@@ -13,7 +13,7 @@ import (
 // A from is a FROM clause on its way to being a block.
 type from struct {
 	items      []*item      // as written
-	conditions []*plan.Expr // of the inner joins, and then of WHERE
+	conditions []*plan.Expr // of the inner joins
 	driven     bool
 	doubtful   bool // an error hides whether it should be driven
 }
@@ -117,7 +117,7 @@ func (c *checker) sourceHint(name string) string {
 	if len(names) == 0 {
 		return "declare it under streams or tables"
 	}
-	return choose(name, names, "declare it under streams or tables; so far there are")
+	return choose(name, names, "declare it under streams or tables; the names are")
 }
 
 // chooseDriver makes the query row by row if it has exactly one bare stream, which moves to the front.

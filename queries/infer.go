@@ -33,14 +33,13 @@ const mostWalks = 16
 // inferParams works out the type of each parameter, by walking the query until that teaches nothing new.
 // It needs no rules of its own, since checking an expression already gives untyped operands their types.
 // Uses that disagree are left for the last walk to report.
-func inferParams(in input) []param {
+func (w *workspace) inferParams(in input) []param {
 	if len(in.tree.Params) == 0 {
 		return nil
 	}
 	params := make([]param, len(in.tree.Params))
 	for range mostWalks {
-		c := newChecker(in, params)
-		c.stage = inferring
+		c := w.walk(in, inferring, params)
 		if c.query(in.tree.Query, ""); !c.learned && !adoptGuesses(params) {
 			break
 		}

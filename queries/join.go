@@ -22,7 +22,7 @@ func (b *binder) join(entry cql.From, earlier *frame) *frame {
 	j, isJoin := entry.(*cql.Join)
 	if !isJoin {
 		syntax, _ := entry.(*cql.Item)
-		return frameOf(b.from.itemOf(syntax))
+		return b.work.frameOf(b.from.itemOf(syntax))
 	}
 	left, right := b.join(j.Left, earlier), b.join(j.Right, earlier)
 	both := left.beside(right)
@@ -80,7 +80,7 @@ func (b *binder) using(names []cql.Name, left, right, both *frame) []*plan.Expr 
 				b.fail(name.Span, "cannot compare "+x.qualified()+", which is "+article(s)+", with "+y.qualified()+", which is "+article(t),
 					"write the condition with ON, and convert one side")
 			}
-			terms = append(terms, plan.NewCall(plan.Equal, column.Bool, x.expr(), y.expr()))
+			terms = append(terms, plan.NewCall(plan.Equal, column.Bool, b.work.column(x), b.work.column(y)))
 		}
 	}
 	both.fields = append(shared, both.fields...)

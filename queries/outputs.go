@@ -24,7 +24,7 @@ func (b *binder) outputs(list []cql.Output) []output {
 			continue
 		case *cql.Ref:
 			if f, ok := b.resolve(e); ok {
-				o = f.output(e.Span)
+				o = b.outputOf(f, e.Span)
 			}
 		default:
 			o = output{operand: orString(b.bind(e)), name: entry.Expr.Place().In(b.sql)}
@@ -43,8 +43,8 @@ func (b *binder) outputs(list []cql.Output) []output {
 	return outputs
 }
 
-func (f field) output(at cql.Span) output {
-	return output{operand: operand{f.expr(), at}, name: f.column().Name, item: f.item}
+func (b *binder) outputOf(f field, at cql.Span) output {
+	return output{operand: operand{b.work.column(f), at}, name: f.column().Name, item: f.item}
 }
 
 func (b *binder) star(outputs []output, star *cql.Star) []output {
@@ -55,13 +55,13 @@ func (b *binder) star(outputs []output, star *cql.Star) []output {
 			b.unknownItem(star.Item, nil)
 			return outputs
 		}
-		fields = it.fields()
+		fields = it.appendFields(nil)
 	}
 	if b.errors > mostErrors || !b.repeat(star.Span, len(fields)) {
 		return outputs
 	}
 	for _, f := range fields {
-		outputs = append(outputs, f.output(star.Span))
+		outputs = append(outputs, b.outputOf(f, star.Span))
 	}
 	return outputs
 }

@@ -43,9 +43,10 @@ type Problem struct {
 // The Prepared is nil if any of them is an error.
 func Prepare(name, sql string, scope Scope, limits Limits) (*Prepared, []Problem) {
 	in := input{name: name, sql: sql, scope: scope, limits: cql.Limits(limits).OrDefaults()}
-	best := read(in, cql.PipesJoin)
+	best := read(in)
 	if best.prepared == nil && strings.Contains(sql, "||") {
-		if other := read(in, cql.PipesOr); other.isBetterThan(best) {
+		in.pipes = cql.PipesOr
+		if other := read(in); other.isBetterThan(best) {
 			best = other
 		}
 	}
@@ -61,6 +62,7 @@ type input struct {
 	name, sql string
 	scope     Scope
 	limits    cql.Limits
+	pipes     cql.Pipes
 	tree      cql.Tree
 }
 
@@ -72,9 +74,11 @@ type reading struct {
 	errors   int
 }
 
-func read(in input, pipes cql.Pipes) reading {
+func read(in input) reading {
+	w := borrowWorkspace()
+	defer w.release()
 	var err *cql.Error
-	if in.tree, err = cql.Parse(in.sql, in.limits, pipes); err != nil {
+	if in.tree, err = w.parser.Parse(in.sql, in.limits, in.pipes); err != nil {
 		return reading{problems: []Problem{{Offset: err.Offset, End: err.End, Message: err.Message, Hint: err.Hint}}}
 	}
 	if len(in.tree.Params) > 0 {
@@ -82,7 +86,7 @@ func read(in input, pipes cql.Pipes) reading {
 		defer func() { memo.Scope = nil }()
 		in.scope = memo
 	}
-	c := newChecker(in, inferParams(in))
+	c := w.walk(in, checking, w.inferParams(in))
 	query := c.check()
 	r := reading{problems: c.problems, parsed: true, errors: c.errors}
 	if query != nil {

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/queries/cql"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -37,7 +38,7 @@ type ArrivalWindow struct {
 
 // variants makes and keeps a template's plans for Int values of its Numbers.
 type variants struct {
-	input input
+	input input // with no tree: the text is parsed again for each plan
 	mutex sync.Mutex
 	plans map[string]*plan.Query // by the type of each parameter
 }
@@ -51,6 +52,7 @@ func (c *checker) prepared(query *plan.Query) *Prepared {
 		p.rules = append(p.rules, param.rules)
 		if number && p.variants == nil {
 			p.variants = &variants{input: c.input, plans: make(map[string]*plan.Query)}
+			p.variants.input.tree = cql.Tree{}
 		}
 	}
 	return p
@@ -77,16 +79,21 @@ func (p *Prepared) Plan(types []column.Type) *plan.Query {
 	defer v.mutex.Unlock()
 	query, made := v.plans[string(key)]
 	if !made {
-		params := make([]param, len(key))
-		for i, t := range key {
-			params[i].typ = column.Type(t)
-		}
-		c := newChecker(v.input, params)
-		c.stage = replanning
-		query = c.check()
+		query = replan(v.input, key)
 		v.plans[string(key)] = query
 	}
 	return query
+}
+
+func replan(in input, types []byte) *plan.Query {
+	w := borrowWorkspace()
+	defer w.release()
+	in.tree, _ = w.parser.Parse(in.sql, in.limits, in.pipes)
+	params := make([]param, len(types))
+	for i, t := range types {
+		params[i].typ = column.Type(t)
+	}
+	return w.walk(in, replanning, params).check()
 }
 
 // CheckParam reports why v cannot be the value of Params[i], as when it is a negative length for a window.

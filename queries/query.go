@@ -49,8 +49,12 @@ func (c *checker) selectQuery(s *cql.Select, operator cql.StreamOperator) result
 	}
 	b := binder{checker: c, query: s, from: from, hasInstant: from.driven || operator == cql.RStream || from.doubtful}
 	b.frame = b.joinAll(s.From)
+	var where *plan.Expr
 	if s.Where != nil {
-		from.conditions = b.condition(s.Where, "WHERE").Conjuncts(from.conditions)
+		where = b.condition(s.Where, "WHERE").Expr
+	}
+	if len(from.conditions) > 0 {
+		where = plan.Conjoin(where.Conjuncts(from.conditions))
 	}
 	outputs := b.outputs(s.Outputs)
 	if c.errors > 0 {
@@ -58,7 +62,7 @@ func (c *checker) selectQuery(s *cql.Select, operator cql.StreamOperator) result
 	}
 	c.warnOfGrowth(from, operator)
 
-	block := &plan.Block{Driven: from.driven, Items: from.planItems(), Where: plan.Conjoin(from.conditions)}
+	block := &plan.Block{Driven: from.driven, Items: from.planItems(), Where: where}
 	block.Select = make([]*plan.Expr, len(outputs))
 	columns := make([]column.Field, len(outputs))
 	for i, o := range outputs {

@@ -32,7 +32,7 @@ func (b *binder) unknownColumn(ref *cql.Ref) {
 	case len(rest) > 0 && it != nil:
 		if it.source != nil {
 			at := rest[0].To(ref.Span)
-			b.fail(at, "unknown column "+quote(pathOf(rest))+" in "+spell(it.name), b.columnHint(rest, it.fields()))
+			b.fail(at, "unknown column "+quote(pathOf(rest))+" in "+spell(it.name), b.columnHint(rest, it.appendFields(nil)))
 		}
 	case b.frame.isDoubtful():
 	case len(rest) > 0 && (first.Matches("input") || first.Matches("current")):
@@ -92,7 +92,7 @@ func (b *binder) columnHint(parts []cql.Name, fields []field) string {
 		}
 	}
 	for _, it := range b.from.items {
-		if found := matches(nil, it.fields(), parts); len(found) > 0 {
+		if found := matches(nil, it.appendFields(nil), parts); len(found) > 0 {
 			if b.frame.item(cql.Name{Text: it.name}) == nil {
 				return outOfSight
 			}
@@ -101,11 +101,8 @@ func (b *binder) columnHint(parts []cql.Name, fields []field) string {
 	}
 	meant := Suggest(path, names)
 	switch {
-	case slices.ContainsFunc(b.query.Outputs, func(o cql.Output) bool { return len(parts) == 1 && parts[0].Matches(o.Alias.Text) }) && asString == "":
-		if meant == "" {
-			return "an alias from the select list cannot be used here; repeat its expression"
-		}
-		return didYouMean(meant) + " An alias from the select list cannot be used here"
+	case len(parts) == 1 && b.isEarlierAlias(parts[0]):
+		return "an alias from the select list cannot be used here; repeat its expression"
 	case meant != "" && asString != "":
 		return didYouMean(meant) + " Otherwise, " + asString
 	case asString != "":
@@ -114,6 +111,12 @@ func (b *binder) columnHint(parts []cql.Name, fields []field) string {
 		return "write now()"
 	}
 	return choose(path, names, "the columns are")
+}
+
+func (b *binder) isEarlierAlias(name cql.Name) bool {
+	return slices.ContainsFunc(b.query.Outputs, func(o cql.Output) bool {
+		return o.Alias.End <= name.Offset && name.Matches(o.Alias.Text)
+	})
 }
 
 // nearMiss explains how a name differs from a field's, if it does so in more than spelling.

@@ -1,10 +1,6 @@
 package queries
 
-import (
-	"slices"
-
-	"github.com/eddyq/eddyq/queries/plan"
-)
+import "github.com/eddyq/eddyq/queries/plan"
 
 // rstream plans RSTREAM as a lookup: at each instant when a source has news, one tick is run against the
 // whole relation.
@@ -17,15 +13,13 @@ import (
 // the relation is SELECT sym, ts … WHERE size > 5, and the lookup does the rest.
 func rstream(block *plan.Block, sources []plan.Source) *plan.Node {
 	relation := &plan.Block{Items: block.Items}
+	passed := make(map[string]int)
 	passUp := func(e *plan.Expr) *plan.Expr {
-		index := -1
-		if e.Op == plan.Column {
-			index = slices.IndexFunc(relation.Select, func(other *plan.Expr) bool {
-				return other.Op == plan.Column && other.Item == e.Item && other.Index == e.Index
-			})
-		}
-		if index < 0 {
-			index, relation.Select = len(relation.Select), append(relation.Select, e)
+		key := string(e.AppendKey(nil))
+		index, there := passed[key]
+		if !there {
+			index = len(relation.Select)
+			passed[key], relation.Select = index, append(relation.Select, e)
 		}
 		return plan.NewColumn(1, index, e.Type)
 	}

@@ -35,7 +35,7 @@ var (
 	relationJoins   = feature{"%s between relations", byLookup}
 	nestedJoins     = feature{"%s with a join on its right", "give each item its own LEFT JOIN"}
 	otherWindows    = feature{"the window %s", byRange}
-	previousRows    = feature{"%s", "join the stream to a window over itself, such as [PARTITION BY key ROWS 2]"}
+	previousRows    = feature{"%s", downstream}
 	windowBounds    = feature{"%s", "now() gives the instant"}
 	rowAliases      = feature{"StreamSQL's %s", "write the name or alias of the stream or window before the dot"}
 )

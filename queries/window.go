@@ -23,7 +23,7 @@ func (c *checker) window(it *item) {
 		it.window.Range = plan.NewConst(column.IntervalValue(1))
 		return
 	}
-	b := binder{checker: c, query: &cql.Select{}, from: &from{items: []*item{it}}, frame: frameOf(it)}
+	b := binder{checker: c, query: &cql.Select{}, from: &from{items: []*item{it}}, frame: c.work.frameOf(it)}
 	partition := b.partition(w.Partition)
 	if count, ok := w.Range.(*cql.Literal); ok && count.Kind == cql.Number {
 		it.window.Rows = b.rangeWithoutUnit(count, w)

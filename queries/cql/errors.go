@@ -34,6 +34,8 @@ var strayHints = map[string]string{
 	"]":       "check that the brackets match",
 }
 
+const theEnd = "the end of the query"
+
 const clauseOrder = "the order is SELECT, FROM, JOIN, WHERE, GROUP BY, HAVING, ORDER BY, LIMIT; all but JOIN come once"
 
 func raise(setting string) string { return "raise " + setting + " under limits" }
@@ -50,7 +52,7 @@ func (p *parser) fail(at Span, message, hint string) {
 func (p *parser) found() string {
 	switch text := Excerpt(p.token.In(p.text)); p.token.kind {
 	case endToken:
-		return "the end of the query"
+		return theEnd
 	case stringToken, quotedToken:
 		return text
 	default:
@@ -81,6 +83,10 @@ func (p *parser) unexpectedWith(wanted, hint string, keywords []string) {
 		p.fail(p.previous.Span, fmt.Sprintf(`expected %s after "%s", but the query ends`, wanted, before), hint)
 		return
 	}
+	if wanted == theEnd {
+		p.fail(t.Span, "unexpected "+p.found(), hint)
+		return
+	}
 	p.fail(t.Span, "expected "+wanted+", found "+p.found(), hint)
 }
 
@@ -101,6 +107,10 @@ func (p *parser) generalHint(wanted string) string {
 		return "a query looks like SELECT a, b FROM stream WHERE …"
 	case t.kind == endToken:
 		return "add " + wanted
+	case p.previous.kind == stringToken && p.previous.End == t.Offset && t.kind == wordToken:
+		return "a quote inside a string is written twice, as in 'it''s'"
+	case p.previous.key == "=" && (t.key == ">" || t.key == "<"):
+		return "write " + t.key + "="
 	case p.previous.kind == numberToken && isUnit(text):
 		return "write INTERVAL '" + Excerpt(p.previous.In(p.text)) + " " + strings.ToLower(text) + "'"
 	case wantsName && t.role == reserved && t.key != "SELECT":

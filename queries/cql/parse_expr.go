@@ -69,18 +69,15 @@ func (p *parser) exprs() []Expr {
 
 // above reads an expression whose operators all bind tighter than floor.
 func (p *parser) above(floor level) Expr {
-	start := p.token.Offset
+	start, sibling := p.token.Offset, p.height
+	p.height = 0
 	left := p.prefixed()
-	depth := p.depth
 	for {
+		symbol := p.token
 		at, operator := p.infix()
 		if at <= floor {
-			p.ascend(depth)
+			p.height = max(p.height, sibling)
 			return left
-		}
-		// In a + b + c the first sum lies inside the second, so each turn is a level of nesting.
-		if at != orLevel && at != andLevel {
-			p.descend()
 		}
 		switch at {
 		case orLevel, andLevel, concatLevel:
@@ -96,7 +93,13 @@ func (p *parser) above(floor level) Expr {
 		default:
 			p.next()
 			right := p.above(at)
-			left = &Binary{Span: p.since(start), Operator: operator, Left: left, Right: right}
+			left = p.slabs.binaries.add(Binary{Span: p.since(start), Operator: operator, Left: left, Right: right})
+		}
+		// Reading a + b + c takes no recursion, but walking its tree will, since one sum lies inside the other.
+		if at > andLevel {
+			if p.height++; p.height > p.limits.Depth {
+				p.tooDeep(symbol)
+			}
 		}
 	}
 }
@@ -123,12 +126,12 @@ func (p *parser) unary(operator Operator, at level) Expr {
 }
 
 func (p *parser) chain(start int, first Expr, at level, operator Operator) Expr {
-	terms := append(make([]Expr, 0, 4), first)
+	terms := p.slabs.terms.list(first, 8)
 	for next := at; next == at; next, _ = p.infix() {
 		p.next()
 		terms = append(terms, p.above(at))
 	}
-	return &Chain{Span: p.since(start), Operator: operator, Terms: terms}
+	return p.slabs.chains.add(Chain{Span: p.since(start), Operator: operator, Terms: terms})
 }
 
 func (p *parser) is(start int, x Expr) Expr {
@@ -160,7 +163,7 @@ func (p *parser) comparison(start int, left Expr, operator Operator) Expr {
 		result = &Quantified{Span: p.since(start), Operator: operator, All: all, X: left, Set: set}
 	} else {
 		right := p.above(compareLevel)
-		result = &Binary{Span: p.since(start), Operator: operator, Left: left, Right: right}
+		result = p.slabs.binaries.add(Binary{Span: p.since(start), Operator: operator, Left: left, Right: right})
 	}
 	if next, _ := p.infix(); next == compareLevel {
 		p.fail(p.token.Span, "unexpected "+p.found()+" after a comparison", "join comparisons with AND or OR, or use BETWEEN")
@@ -172,7 +175,7 @@ func (p *parser) match(start int, x Expr) Expr {
 	not := p.accept("NOT")
 	switch {
 	case p.accept("BETWEEN"):
-		between := &Between{Not: not, X: x, Low: p.above(matchLevel)}
+		between := p.slabs.betweens.add(Between{Not: not, X: x, Low: p.above(matchLevel)})
 		if !p.accept("&&") {
 			p.expect("AND")
 		}
@@ -198,6 +201,7 @@ func (p *parser) match(start int, x Expr) Expr {
 }
 
 func (p *parser) inSet(in *In) {
+	defer p.ascend(p.descend())
 	if !p.accept("(") {
 		p.unexpectedWith(`"("`, "write x IN (1, 2), or x = ANY(list) for an array", nil)
 	}
@@ -218,6 +222,7 @@ func (p *parser) inSet(in *In) {
 func (p *parser) suffix(start int, x Expr) Expr {
 	switch p.next().key {
 	case "[":
+		defer p.ascend(p.descend())
 		index := p.expr()
 		p.expect("]")
 		return &Element{Span: p.since(start), Array: x, Index: index}

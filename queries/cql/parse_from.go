@@ -58,7 +58,7 @@ func (p *parser) joinKind() (kind JoinKind, found bool) {
 
 func (p *parser) item() From {
 	start := p.token.Offset
-	item := &Item{}
+	item := p.slabs.items.add(Item{})
 	switch {
 	case p.at("("):
 		var group From

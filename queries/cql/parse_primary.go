@@ -56,7 +56,7 @@ func (p *parser) keywordForm() Expr {
 }
 
 func (p *parser) literal(kind LiteralKind) *Literal {
-	literal := &Literal{Span: p.token.Span, Kind: kind, Text: p.token.In(p.text)}
+	literal := p.slabs.literals.add(Literal{Span: p.token.Span, Kind: kind, Text: p.token.In(p.text)})
 	if p.next(); kind == String {
 		literal.Text = unquote(literal.Text)
 	}
@@ -87,16 +87,11 @@ func (p *parser) number() *Literal {
 }
 
 func (p *parser) ref(first Name) *Ref {
-	// Most references have one part, which then costs no allocation of its own.
-	node := &struct {
-		Ref
-		first [1]Name
-	}{first: [1]Name{first}}
-	for node.Parts = node.first[:]; p.accept("."); {
-		node.Parts = append(node.Parts, p.anyName("a column"))
+	parts := p.slabs.names.list(first, 1)
+	for p.accept(".") {
+		parts = append(parts, p.anyName("a column"))
 	}
-	node.Span = p.since(first.Offset)
-	return &node.Ref
+	return p.slabs.refs.add(Ref{Span: p.since(first.Offset), Parts: parts})
 }
 
 func (p *parser) parenthesised() Expr {

@@ -133,7 +133,7 @@ func (p *parser) queryArm() Query {
 
 func (p *parser) selectQuery() Query {
 	start := p.next().Offset
-	s := &Select{}
+	s := p.slabs.selects.add(Select{})
 	operator := p.selectList(s)
 	if p.accept("FROM") {
 		for more := true; more; more = p.accept(",") {

@@ -40,7 +40,7 @@ func (p *parser) window() *Window {
 		p.windowLimits(w)
 	}
 	if !p.accept("]") {
-		p.unexpected(`"]"`, windowWords...)
+		p.unexpectedWith(`"]"`, "close the window; only a RANGE takes more, which is one of SLIDE, PRECEDING and ON", windowWords)
 	}
 	w.Span = p.since(start)
 	return w

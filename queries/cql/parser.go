@@ -37,9 +37,14 @@ type Tree struct {
 	Params []Name // each at its first use, with the colon in its Span but not in its Text
 }
 
+// A Parser reads queries one after another, in the same memory. The zero Parser is ready to use.
+type Parser struct{ slabs slabs }
+
 // Parse reads one query, which may end in a semicolon. It stops at the first mistake.
-func Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
-	p := parser{text: text, limits: limits.OrDefaults(), pipes: pipes}
+// The tree is valid until the next call.
+func (r *Parser) Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
+	r.slabs.reset()
+	p := parser{text: text, limits: limits.OrDefaults(), pipes: pipes, slabs: &r.slabs}
 	if len(text) > p.limits.Text {
 		return Tree{}, &Error{
 			Message: fmt.Sprintf("the query text has %d bytes, and the limit is %d", len(text), p.limits.Text),
@@ -55,7 +60,7 @@ func Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
 		p.fail(p.token.Span, "unexpected "+p.found()+" after the semicolon", "give each query its own entry")
 	}
 	if p.token.kind != endToken {
-		p.unexpected("the end of the query")
+		p.unexpected(theEnd)
 	}
 	if p.err != nil {
 		return Tree{}, p.err
@@ -69,11 +74,13 @@ type parser struct {
 	text   string
 	limits Limits
 	pipes  Pipes
+	slabs  *slabs
 
 	token    token
 	previous token
 	alias    Span // the latest alias without AS, which may really be a misspelled keyword
-	depth    int
+	depth    int  // of the parentheses and the like around the token
+	height   int  // of the infix operators in the expression just read
 	err      *Error
 
 	params     []Name
@@ -121,10 +128,14 @@ func (p *parser) since(start int) Span { return Span{start, p.previous.End} }
 // descend counts a level of nesting, and returns the depth for [parser.ascend] to restore.
 func (p *parser) descend() int {
 	if p.depth++; p.depth > p.limits.Depth {
-		p.fail(p.token.Span, fmt.Sprintf("the nesting depth at %s is past the limit of %d", p.found(), p.limits.Depth),
-			"simplify the query, or "+raise("query_depth"))
+		p.tooDeep(p.token)
 	}
 	return p.depth - 1
+}
+
+func (p *parser) tooDeep(at token) {
+	p.fail(at.Span, fmt.Sprintf(`the nesting depth at "%s" is past the limit of %d`, Excerpt(at.In(p.text)), p.limits.Depth),
+		"simplify the query, or "+raise("query_depth"))
 }
 
 func (p *parser) ascend(depth int) { p.depth = depth }
