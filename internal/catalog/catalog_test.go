@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -194,5 +195,22 @@ func TestInstancesCostNoObjects(t *testing.T) {
 	}
 	if _, instances := load(t, path).Query("alert").TakePlan(); len(instances) != 1 || instances[0].IDs.Len() != count {
 		t.Errorf("got %d groups of instances", len(instances))
+	}
+}
+
+func TestRaisingTheLimitThatAHintNamesHelps(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT n FROM s" + strings.Repeat(" ", 1<<20) + "WHERE n > 0",
+		"SELECT " + strings.Repeat("(", 201) + "n" + strings.Repeat(")", 201) + " FROM s",
+		"SELECT n FROM s WHERE n IN (0" + strings.Repeat(",1", 100_000) + ")",
+	} {
+		text := "streams: {s: {columns: {n: int}}}\nqueries: [{name: q, sql: '" + sql + "'}]\n"
+		_, problems := catalog.Parse("rules.yaml", []byte(text), "")
+		key := regexp.MustCompile(`raise (\w+) under limits`).FindStringSubmatch(problems.String())
+		if key == nil {
+			t.Fatalf("no limit is named in %v", problems)
+		}
+		amount := map[bool]string{true: "300", false: "2000000"}[strings.Contains(key[1], "depth")]
+		parse(t, text+"limits: {"+key[1]+": "+amount+"}", "")
 	}
 }

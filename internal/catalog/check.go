@@ -70,7 +70,7 @@ func (s *scope) prepare(def *rulefile.Query) (*queries.Prepared, Problems) {
 	}
 	s.worst = sound
 	prepared, found := queries.Prepare(def.Name.Value, sql.Value, s,
-		queries.Limits{Text: limits.QuerySize, Depth: limits.QueryDepth, InList: limits.InListLength})
+		queries.Limits{Text: limits.QueryText, Depth: limits.QueryDepth, InList: limits.InList})
 	if s.worst == broken {
 		return nil, nil
 	}

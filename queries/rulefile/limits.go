@@ -12,9 +12,9 @@ import (
 
 // Limits bound what eddyq accepts. Sizes are in bytes.
 type Limits struct {
-	QuerySize    int // the text of one query
+	QueryText    int // the text of one query
 	QueryDepth   int // its nesting
-	InListLength int // the values in one IN list
+	InList       int // the values in one IN list
 	RowSize      int // one row of input
 	JSONDepth    int // its nesting
 	RequestSize  int // one request body, after decompression
@@ -24,7 +24,7 @@ type Limits struct {
 // DefaultLimits returns the limits that apply unless a rule file sets others.
 func DefaultLimits() Limits {
 	return Limits{
-		QuerySize: 1 << 20, QueryDepth: 200, InListLength: 100_000,
+		QueryText: 1 << 20, QueryDepth: 200, InList: 100_000,
 		RowSize: 1 << 20, JSONDepth: 100, RequestSize: 256 << 20,
 		RuleFileSize: 256 << 20,
 	}
@@ -36,9 +36,9 @@ const (
 )
 
 var limitsSection = section[Limits]{name: "limits", keys: []key[Limits]{
-	limit("query_size", inBytes, mostSize, func(l *Limits) *int { return &l.QuerySize }),
+	limit("query_text", inBytes, mostSize, func(l *Limits) *int { return &l.QueryText }),
 	limit("query_depth", inNumbers, mostDepth, func(l *Limits) *int { return &l.QueryDepth }),
-	limit("in_list_length", inNumbers, mostSize, func(l *Limits) *int { return &l.InListLength }),
+	limit("in_list", inNumbers, mostSize, func(l *Limits) *int { return &l.InList }),
 	limit("row_size", inBytes, column.MaxBytes, func(l *Limits) *int { return &l.RowSize }),
 	limit("json_depth", inNumbers, mostDepth, func(l *Limits) *int { return &l.JSONDepth }),
 	limit("request_size", inBytes, mostSize, func(l *Limits) *int { return &l.RequestSize }),
