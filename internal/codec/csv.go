@@ -19,7 +19,7 @@ type csvState struct {
 // csvRecord is the general path for the record at i. It returns where the next begins.
 func (d *Decoder) csvRecord(i int) (next int, fault *Error) {
 	h := d.csv.header
-	cells, next, err := cutRecord(d.csv.cells[:0], d.text[:d.end], i, h.separator)
+	cells, next, err := h.cutRecord(d.csv.cells[:0], d.text[:d.end], i)
 	d.csv.cells = cells
 	record := trimEnding(d.text[i:next])
 	switch {
@@ -92,15 +92,18 @@ func (d *Decoder) miscount(b *builder, record []byte) *Error {
 
 // cutRecord appends the cells of the record at i, in text that ends in a newline. It returns where the next
 // record begins, even if this one is malformed.
-func cutRecord(cells []cell, text []byte, i int, separator byte) (_ []cell, next int, first error) {
+func (h *header) cutRecord(cells []cell, text []byte, i int) (_ []cell, next int, first error) {
 	for {
-		c, end, err := cutCell(text, i, separator)
+		c, end, err := cutCell(text, i, h.separator)
 		cells, first = append(cells, c), cmp.Or(first, err)
 		if end == len(text) {
 			return cells, end, err
 		}
 		if i = end + 1; text[end] == '\n' {
 			return cells, i, first
+		}
+		if h.spaced && text[i] == ' ' {
+			i++
 		}
 	}
 }

@@ -64,8 +64,11 @@ func mayBeginSpace(c byte) bool { return c == 0xc2 || c-0xe1 <= 2 }
 // csvRow builds a row from the record at i, and returns the offset of the next. It returns -1 if it gives up.
 func (d *Decoder) csvRow(b *builder, i int) int {
 	text, row, separator := d.text, b.rows, d.csv.header.separator
-	last := len(d.csv.plan) - 1
+	last, spaced := len(d.csv.plan)-1, d.csv.header.spaced
 	for place, s := range d.csv.plan {
+		if spaced && place > 0 && text[i] == ' ' {
+			i++
+		}
 		var word uint64
 		from, end := i, -1
 		if text[i] == '"' {

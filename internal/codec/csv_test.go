@@ -21,6 +21,7 @@ func TestCSV(t *testing.T) {
 		example{"only blank lines", "\n \r\n,,\n", ""},
 		example{"only a header", "unit_price,name", ""},
 		example{"headings in any order and spelling", "\xef\xbb\xbf\"Name\",extra, Unit Price \r\na,x,1.5\r\n", `2: 1.5 "a"`},
+		example{"a space after each separator", "unit_price, name\n1, a\n2,  b\n3, \n", "2: 1 \"a\"\n3: 2 \" b\"\n4: 3 null"},
 		example{"an exact heading wins", "NAME,name,unit_price\na,b,1\n", `2: 1 "b"`},
 		example{"quotes", "unit_price,name\n\"1,234.50\",\"say \"\"hi\"\",\r\ntwice\"\n2,5\" disk\n3, \"a,b\" \n4, é \n", `
 			2: 1234.5 "say \"hi\",\ntwice"

@@ -15,5 +15,5 @@
 // Each format has a general path, which cuts one record into cells, stores them, and alone decides that a row is bad.
 // In front of it stands a fast path, which reads runs of ordinary rows and gives up on anything else.
 //
-// The format is told from the content, in sniff.go. Both may be compressed with gzip or zstd.
+// The format is told from the content, as is gzip or zstd compression. Input of any other form is refused in sniff.go.
 package codec

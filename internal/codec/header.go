@@ -10,6 +10,7 @@ import (
 // A header is what the first record of a CSV input says about the rest. It never changes, so chunks share it.
 type header struct {
 	separator byte
+	spaced    bool // whether a space follows each separator of the header, and so is no part of the rows' values
 	names     []string
 	width     int     // the cells that a row must have: those up to the last heading that is not empty
 	stream    int     // the cell that holds `_stream`, or -1
@@ -54,11 +55,12 @@ func (s *Splitter) readHeader(separator byte) error {
 
 func parseHeader(text []byte, separator byte) (*header, error) {
 	text = append(slices.Clip(text), '\n')
-	cells, _, err := cutRecord(nil, text, 0, separator)
+	h := &header{separator: separator}
+	cells, _, err := h.cutRecord(nil, text, 0)
 	if err != nil {
 		return nil, err
 	}
-	h := &header{separator: separator}
+	h.spaced = len(cells) > 1 && bytes.Count(text, []byte{separator, ' '}) >= len(cells)-1
 	a := arena{text}
 	for i, c := range cells {
 		name := bytes.TrimSpace(a.text(a.unquote(c)))

@@ -12,6 +12,7 @@ type index struct {
 	exact    map[string][]int
 	loose    map[string][]int // by folded name; empty where two different names fold alike
 	branches map[string]bool  // the folded paths of objects that hold fields
+	longest  int              // of the fields' names
 }
 
 // A match is how well a name fits a field. A better one takes the field from a worse.
@@ -23,12 +24,16 @@ const (
 	exactMatch
 )
 
+// maxPadding bounds the work that a long key can cause, which would recur for every key inside it.
+const maxPadding = 100
+
 func newIndex(fields []field) index {
 	x := index{exact: map[string][]int{}, loose: map[string][]int{}, branches: map[string]bool{}}
 	for i := range fields {
 		x.exact[fields[i].source()] = append(x.exact[fields[i].source()], i)
 	}
 	for name, found := range x.exact {
+		x.longest = max(x.longest, len(name))
 		folded := appendFolded(nil, []byte(name))
 		if _, taken := x.loose[string(folded)]; taken {
 			found = nil
@@ -45,6 +50,9 @@ func newIndex(fields []field) index {
 
 // find returns the fields that name feeds, and whether others lie inside it.
 func (x *index) find(name []byte) (fields []int, how match, branch bool) {
+	if len(name) > x.longest+maxPadding {
+		return nil, noMatch, false
+	}
 	fields = x.exact[string(name)]
 	if fields != nil && len(x.branches) == 0 {
 		return fields, exactMatch, false

@@ -78,7 +78,7 @@ func checkAgainstEncodingJSON(t *testing.T, body []byte) {
 		}
 		var value bytes.Buffer
 		var text string
-		switch raw := object["7"]; { // a key with no loose spellings but padded ones
+		switch raw := object["7"]; {
 		case raw == nil || string(raw) == "null":
 			fmt.Fprintf(&want, "%d: null\n", i+1)
 		case json.Unmarshal(raw, &text) == nil:
@@ -87,15 +87,15 @@ func checkAgainstEncodingJSON(t *testing.T, body []byte) {
 			fmt.Fprintf(&want, "%d: %s\n", i+1, literal.AppendQuoted(nil, value.Bytes()))
 		}
 		for key := range object {
-			if key != "7" && strings.TrimSpace(key) == "7" || strings.Contains(key, "_") || strings.Contains(key, "-") {
-				return
+			if folded := string(appendFolded(nil, []byte(key))); key != "7" && slices.Contains([]string{"7", opKey, streamKey}, folded) {
+				return // such a key means more than it does to encoding/json
 			}
 		}
 	}
 	schema := TextSchema("s", []string{"7"})
 	schema.SkipBad = true
 	p := newParser(t, Options{Schemas: []*Schema{schema}, Limits: Limits{Depth: 10_000}})
-	if got, _, _ := strings.Cut(transcript(p, bytes.NewReader(input), (*Decoder).Decode), "skip in:"); got != want.String() && !bytes.Contains(body, []byte("skip")) {
+	if got, _, _ := strings.Cut(transcript(p, bytes.NewReader(input), (*Decoder).Decode), "\nskip "); strings.TrimSpace(got) != strings.TrimSpace(want.String()) {
 		t.Fatalf("%q:\n%swant:\n%s", body, got, want.String())
 	}
 }

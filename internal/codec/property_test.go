@@ -126,7 +126,8 @@ func TestFastPathsAgreeWithGeneralPaths(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		keys := append([]string(nil), variedKeys...)
 		rng.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
-		objects, table := []byte("{}\n"), []byte(strings.Join(keys, ",")+"\n")
+		separator := pick(rng, ",", ",", ", ")
+		objects, table := []byte("{}\n"), []byte(strings.Join(keys, separator)+"\n")
 		for range 150 {
 			objects = append(append(objects, damage(rng, randomObject(rng, keys[:2+seed%6], 2))...), '\n')
 			var cells []string
@@ -137,7 +138,7 @@ func TestFastPathsAgreeWithGeneralPaths(t *testing.T) {
 				}
 				cells = append(cells, text)
 			}
-			table = append(append(table, damage(rng, strings.Join(cells, ","))...), pick(rng, "\n", "\r\n")...)
+			table = append(append(table, damage(rng, strings.Join(cells, separator))...), pick(rng, "\n", "\r\n")...)
 		}
 		for _, p := range parsers {
 			jsonRows += checkPathsAgree(t, p, objects)

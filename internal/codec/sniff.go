@@ -46,15 +46,16 @@ func (s *Splitter) readMagic() {
 	}
 }
 
-// peek returns the first pending record, or as much of it as the limit allows.
+// peek returns the first pending record, or enough of it to pass the limit: the same bytes however they arrive.
 func (s *Splitter) peek(f framer) ([]byte, error) {
+	most := s.limits.Row + len("\r\n")
 	for from := 0; ; s.read() {
 		if end := f.first(s.pending[from:]); end > 0 {
-			return s.pending[:from+end], nil
+			return s.pending[:min(from+end, most)], nil
 		}
 		switch from = len(s.pending); {
 		case s.overLimit(), from > 0 && errors.Is(s.ended, io.EOF):
-			return s.pending, nil
+			return s.pending[:min(from, most)], nil
 		case s.ended != nil:
 			return nil, s.end()
 		}

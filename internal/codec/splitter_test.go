@@ -69,6 +69,7 @@ func TestLimits(t *testing.T) {
 			4: "after"
 			skip in:2: the row is longer than the limit
 			skip in:5: the row is longer than the limit`},
+		example{"a header", long + "\x00\n", "stop in:1: the row is longer than the limit"},
 		example{"depth", lines(`{"x":[[1]]}`, `{"x":[[[1]]]}`), "1: null\nskip in:2: JSON is nested deeper than the limit of 3"},
 	)
 	p := newParser(t, Options{Schemas: []*Schema{schemaOf("s", "s:string")}, Limits: Limits{Input: 1 << 20}})
