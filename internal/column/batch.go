@@ -122,3 +122,11 @@ func (s *Selection) Row(i int) int32 {
 	}
 	return s.Rows[i]
 }
+
+// Slice returns the selection's rows [from, to).
+func (s Selection) Slice(from, to int) Selection {
+	if s.Rows == nil {
+		return Selection{Batch: s.Batch, From: s.From + from}
+	}
+	return Selection{Batch: s.Batch, Rows: s.Rows[from:to]}
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
 )
@@ -114,4 +115,36 @@ func (e *Expr) AppendKey(key []byte) []byte {
 		key = arg.AppendKey(key)
 	}
 	return key
+}
+
+// MoveTo returns e, which reads one item, as it would be if that were the given item.
+func (e *Expr) MoveTo(item int) *Expr {
+	return e.Rewrite(func(part *Expr) *Expr {
+		if part.Op != Column && part.Op != Position {
+			return nil
+		}
+		moved := *part
+		moved.Item = item
+		return &moved
+	})
+}
+
+// Equals reports whether two expressions are written alike.
+func (e *Expr) Equals(other *Expr) bool {
+	return e == other || e.Op == other.Op && e.Type == other.Type && e.Item == other.Item && e.Index == other.Index &&
+		e.Value == other.Value && slices.EqualFunc(e.Args, other.Args, (*Expr).Equals)
+}
+
+// Params appends the indexes of the parameters in e, which may be nil, that are not among indexes yet.
+func (e *Expr) Params(indexes []int) []int {
+	if e == nil {
+		return indexes
+	}
+	if e.Op == Param && !slices.Contains(indexes, e.Index) {
+		return append(indexes, e.Index)
+	}
+	for _, arg := range e.Args {
+		indexes = arg.Params(indexes)
+	}
+	return indexes
 }

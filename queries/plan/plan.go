@@ -77,3 +77,24 @@ type Item struct {
 	Outer  bool   // a LEFT JOIN, only in a driven block
 	On     *Expr  // an outer item's condition, over it and earlier items; nil is true
 }
+
+// Types returns the types of the columns that b selects.
+func (b *Block) Types() []column.Type {
+	types := make([]column.Type, len(b.Select))
+	for i, e := range b.Select {
+		types[i] = e.Type
+	}
+	return types
+}
+
+// Walk calls visit for each block that feeds n, directly or not, inputs first.
+func (n *Node) Walk(visit func(*Block)) {
+	for _, b := range n.Inputs {
+		for _, item := range b.Items {
+			if inner, ok := item.Source.(*Node); ok {
+				inner.Walk(visit)
+			}
+		}
+		visit(b)
+	}
+}

@@ -48,3 +48,6 @@ type Window struct {
 	Rows      *Expr // an Int
 	Range     *Expr // an Interval; NOW is a range of 1 ns
 }
+
+// Params appends the indexes of the parameters in w that are not among indexes yet.
+func (w *Window) Params(indexes []int) []int { return w.Range.Params(w.Rows.Params(indexes)) }

@@ -1,0 +1,152 @@
+// Package eddy routes tuples through modules, in an order that it keeps reconsidering, until their done
+// bits meet the completion masks of the queries for which they are still live. It is not a supported API.
+//
+// Queries that share an anchor share a [Flow]. Tuples enter a flow live for all its queries; the anchor narrows
+// that to a few pages; grouped filters clear bits; probes join rows on. Routing is depth first, a bounded
+// piece at a time, so a join that multiplies its input never holds all its output at once.
+package eddy
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/eddyq/eddyq/lineage"
+)
+
+// entriesPerTuple sizes a module's output from the batch size.
+const entriesPerTuple = 4
+
+// Options configure an eddy.
+type Options struct {
+	Policy Policy
+	Batch  int          // the most tuples that enter at once
+	Seed   uint64       // for sampling, and for the policies that draw lots
+	Nanos  func() int64 // readings of a monotonic clock; with none, the modules' own estimates stand
+}
+
+// A Sink receives completed tuples, with the slots that each satisfies. It returns false to stop the routing.
+type Sink interface {
+	Complete(tuples *Tuples, live []lineage.Entry) bool
+}
+
+// An Eddy routes the tuples of every flow. It is not safe for concurrent use.
+type Eddy struct {
+	policy Policy
+	limit  int
+	random *rand.Rand
+	nanos  func() int64
+	ledger ledger
+
+	outputs  []*Output // one for each depth of routing
+	everyone []lineage.Entry
+	explorer explorer
+
+	// The state of the call to Route in progress.
+	flow    *Flow
+	sink    Sink
+	done    lineage.Mask
+	needed  lineage.Mask
+	cost    float64
+	stopped bool
+}
+
+// New returns an eddy with no flows.
+func New(o Options) *Eddy {
+	return &Eddy{
+		policy: o.Policy,
+		limit:  entriesPerTuple * max(o.Batch, 1),
+		random: rand.New(rand.NewPCG(o.Seed, 0xedd1)), //nolint:gosec // routing must replay from its seed
+		nanos:  o.Nanos,
+		ledger: ledger{meters: map[meterKey]*meter{}},
+	}
+}
+
+// Policy returns the eddy's policy.
+func (e *Eddy) Policy() Policy { return e.policy }
+
+// Random returns the eddy's source of randomness.
+func (e *Eddy) Random() *rand.Rand { return e.random }
+
+// A Trip is the outcome of a call to [Eddy.Route].
+type Trip struct {
+	Next    int     // the first tuple that was not routed
+	Cost    float64 // nanoseconds
+	Stopped bool    // by the sink
+}
+
+// Route sends tuples [from, to) through a flow, and gives the sink those that complete. It returns early,
+// after a whole number of tuples, once it has spent its budget of nanoseconds.
+func (e *Eddy) Route(f *Flow, in *Tuples, from, to int, budget float64, sink Sink) Trip {
+	for len(e.everyone) < to {
+		e.everyone = append(e.everyone, lineage.Entry{Word: 1, Tuple: int32(len(e.everyone))})
+	}
+	e.flow, e.sink, e.cost, e.stopped = f, sink, 0, false
+	taken := e.route(in, e.everyone[from:to], f.completion.All(), 0, budget)
+	f.unsampled += e.cost
+	e.ledger.book(e.cost, f.waste())
+	e.ledger.routing.Decided += uint64(taken * f.predicates)
+	return Trip{Next: from + taken, Cost: e.cost, Stopped: e.stopped}
+}
+
+// route takes a batch with the current done bits to completion, and returns how many entries it took.
+func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth int, budget float64) int {
+	if e.done.Completes(mask) {
+		e.stopped = !e.sink.Complete(in, live)
+		return len(live)
+	}
+	f := e.flow
+	if f.isFirstChoice(&e.done, depth, in.Sources) {
+		e.reconsider(in, live, mask)
+	}
+	next, out := e.choose(in.Sources, mask), e.output(depth)
+	e.done.Set(next)
+	taken := 0
+	for taken < len(live) && e.cost <= budget && !e.stopped {
+		out.Reset(in, e.limit)
+		taken += e.visit(next, in, live[taken:], out, depth)
+		if len(out.Live) == 0 {
+			continue
+		}
+		onward := mask
+		if next == anchor {
+			onward = f.completion.Of(out.Live, &e.needed)
+		}
+		e.route(out.Tuples, out.Live, onward, depth+1, math.Inf(1))
+	}
+	e.done.Clear(next)
+	return taken
+}
+
+func (e *Eddy) output(depth int) *Output {
+	if depth == len(e.outputs) {
+		e.outputs = append(e.outputs, new(Output))
+	}
+	return e.outputs[depth]
+}
+
+// visit makes one visit, accounts for it, and returns the number of entries that it took.
+func (e *Eddy) visit(module int, in *Tuples, live []lineage.Entry, out *Output, depth int) int {
+	s := &e.flow.stations[module]
+	var work Work
+	// Reading the clock costs as much as a few dozen tests, so small visits are rarely timed.
+	if s.untimed += len(live); e.nanos != nil && s.untimed >= timedEvery {
+		began := e.nanos()
+		work = s.module.Visit(in, live, out)
+		s.calibrate(work.Cost, float64(e.nanos()-began))
+	} else {
+		work = s.module.Visit(in, live, out)
+	}
+	t := traffic{cost: work.Cost * s.scale}
+	t.tuplesIn, t.pairsIn = lineage.Count(live[:work.Taken])
+	t.tuplesOut, t.pairsOut = lineage.Count(out.Live)
+	if module == anchor {
+		t.pairsIn *= e.flow.slots
+	}
+	if depth == 0 || depth == 1 && e.done.Has(anchor) && module != anchor {
+		e.flow.countFirst(module, t.tuplesIn, depth)
+	}
+	s.record(t)
+	e.cost += t.cost
+	e.ledger.routing.Evaluated += uint64(work.Tests)
+	return work.Taken
+}

@@ -1,0 +1,62 @@
+package compile
+
+import (
+	"encoding/binary"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/expr"
+	"github.com/eddyq/eddyq/internal/keys"
+	"github.com/eddyq/eddyq/predindex"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// A projection is a select list with its constants pulled out, and the node that its rows go to.
+type projection struct {
+	key       string
+	node      *Node
+	input     int // which of the node's
+	programs  []*expr.Program
+	constants keys.Shared
+}
+
+// bindProjection gives each slot its projection and its constants.
+func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slots []predindex.Slot) {
+	w := &c.wires[input]
+	var constants []*plan.Expr
+	shaped := make([]*plan.Expr, len(w.selected))
+	key := binary.AppendUvarint(append(g.key[:0], c.node.key...), uint64(input))
+	for i, e := range w.selected {
+		shaped[i] = e.Shape(&constants)
+		key = shaped[i].AppendKey(key)
+	}
+	g.key = key
+
+	scratch, in := &g.projector.scratch, expr.Input{Len: len(slots), Params: column.Selection{Batch: params}}
+	defer scratch.Release(scratch.Mark())
+	values := &column.Batch{Columns: make([]column.Vector, len(constants))}
+	for i, e := range constants {
+		values.Columns[i] = *expr.Compile(e).Eval(&in, scratch)
+	}
+	f := w.family
+	id, known := f.byShape[string(key)]
+	if !known {
+		p := &projection{key: string(key), node: c.node, input: input, constants: keys.NewShared(values.Types()...)}
+		for _, e := range shaped {
+			p.programs = append(p.programs, expr.Compile(e))
+		}
+		id = occupy(&f.projections, p)
+		f.byShape[p.key] = id
+	}
+	for row := range slots {
+		slots[row].Projection = id
+		slots[row].Constants, _ = f.projections[id].constants.Acquire(values.Columns, row)
+	}
+}
+
+func (f *Family) releaseProjection(m member) {
+	p := f.projections[m.projection]
+	if p.constants.Release(m.constants); p.constants.Len() == 0 {
+		delete(f.byShape, p.key)
+		f.projections[m.projection] = nil
+	}
+}

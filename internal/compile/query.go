@@ -1,0 +1,185 @@
+package compile
+
+import (
+	"fmt"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/keys"
+	"github.com/eddyq/eddyq/predindex"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// A Query is a registered query's hold on the graph. An ordinary query keeps no plan, only its members' numbers.
+type Query struct {
+	id       uint32
+	root     *Node // an ordinary query's
+	holds    []hold
+	template *template
+}
+
+// A template keeps what it needs to take more instances.
+type template struct {
+	width    int // holds for each instance
+	floors   map[*Source]int64
+	variants map[variantKey]*variant
+	byID     []*variant // nil where a number is free
+	of       []uint32   // by instance: its variant
+}
+
+// Instances share a variant if their parameters have the same types, and their windows the same lengths.
+type variantKey struct {
+	plan    *plan.Query
+	lengths string
+}
+
+type variant struct {
+	key     variantKey
+	id      uint32
+	circuit *circuit
+	users   int
+}
+
+// Register adds a query, whose results will carry id. An ordinary query has the one instance 0, and a template none yet.
+func (g *Graph) Register(p *plan.Query, id uint32) (*Query, error) {
+	if err := g.checkSources(p); err != nil {
+		return nil, err
+	}
+	q := &Query{id: id}
+	if p.Template {
+		q.template = &template{width: len(p.Root.Inputs), floors: map[*Source]int64{}, variants: map[variantKey]*variant{}}
+		if len(lengthParams(p)) == 0 {
+			// Its windows fill from now on, for the instances to come.
+			g.variant(q.template, p, nil, nil).users++
+		}
+		return q, nil
+	}
+	c := (&wiring{graph: g, plain: p.Plain}).circuit(p.Root, nil)
+	q.root = c.node
+	q.root.users++
+	g.bindRoot(q, c, &column.Batch{Len: 1}, []int32{0})
+	return q, nil
+}
+
+func (g *Graph) checkSources(p *plan.Query) (err error) {
+	p.Root.Walk(func(b *plan.Block) {
+		for _, item := range b.Items {
+			if _, isNode := item.Source.(*plan.Node); !isNode && g.declared[item.Source] == nil {
+				err = fmt.Errorf("query %s reads a stream or a table that has not been added", p.Name)
+			}
+		}
+	})
+	return err
+}
+
+// lengthParams returns the parameters that are the lengths of windows.
+func lengthParams(p *plan.Query) (indexes []int) {
+	p.Root.Walk(func(b *plan.Block) {
+		for i := range b.Items {
+			indexes = b.Items[i].Window.Params(indexes)
+		}
+	})
+	return indexes
+}
+
+func (g *Graph) variant(t *template, p *plan.Query, lengths []int, params []column.Value) *variant {
+	var name []byte
+	for _, i := range lengths {
+		name = params[i].AppendKey(name)
+	}
+	key := variantKey{p, string(name)}
+	if t.variants[key] == nil {
+		w := wiring{graph: g, params: params, plain: p.Plain, floors: t.floors}
+		v := &variant{key: key, circuit: w.circuit(p.Root, nil)}
+		v.circuit.node.users++
+		t.variants[key], v.id = v, occupy(&t.byID, v)
+	}
+	return t.variants[key]
+}
+
+// AddInstances adds to a template an instance for each row of params, under numbers that are not in use.
+func (g *Graph) AddInstances(q *Query, p *plan.Query, params *column.Batch, instances []int32) {
+	lengths := lengthParams(p)
+	for _, rows := range groupRows(params, lengths) {
+		subset, numbers := params, instances
+		if len(rows) < params.Len {
+			subset, numbers = column.NewBatch(params.Types()...), make([]int32, len(rows))
+			subset.AppendRows(params, rows)
+			for i, row := range rows {
+				numbers[i] = instances[row]
+			}
+		}
+		t := q.template
+		v := g.variant(t, p, lengths, subset.Row(0))
+		v.users += len(numbers)
+		for _, instance := range numbers {
+			t.of = extend(t.of, int(instance)+1)
+			t.of[instance] = v.id
+		}
+		g.bindRoot(q, v.circuit, subset, numbers)
+	}
+}
+
+// groupRows returns the rows of a batch that have each distinct value of some columns.
+func groupRows(batch *column.Batch, columns []int) (groups [][]int32) {
+	key := column.Batch{}
+	for _, c := range columns {
+		key.Columns = append(key.Columns, batch.Columns[c])
+	}
+	for row, id := range keys.New(key.Types()...).Intern(key.Columns, batch.Len, nil) {
+		groups = extend(groups, int(id)+1)
+		groups[id] = append(groups[id], int32(row))
+	}
+	return groups
+}
+
+func (g *Graph) bindRoot(q *Query, c *circuit, params *column.Batch, instances []int32) {
+	slots, width := make([]predindex.Slot, len(instances)), len(c.wires)
+	for i, instance := range instances {
+		slots[i] = predindex.Slot{Query: q.id, Instance: uint32(instance)}
+	}
+	for input, w := range c.wires {
+		g.bind(c, input, params, slots)
+		for _, slot := range slots {
+			q.holds = extend(q.holds, int(slot.Instance+1)*width)
+			q.holds[int(slot.Instance)*width+input] = hold{w.family.id, slot.Member}
+		}
+	}
+}
+
+// RemoveInstance removes one of a template's instances.
+func (g *Graph) RemoveInstance(q *Query, instance int32) {
+	t := q.template
+	for _, h := range q.holds[int(instance)*t.width:][:t.width] {
+		g.release(h)
+	}
+	v := t.byID[t.of[instance]]
+	if v.users--; v.users == 0 {
+		g.dropVariant(t, v)
+	}
+}
+
+func (g *Graph) dropVariant(t *template, v *variant) {
+	delete(t.variants, v.key)
+	t.byID[v.id] = nil
+	g.releaseRoot(v.circuit.node)
+}
+
+func (g *Graph) releaseRoot(n *Node) {
+	if n.users--; n.users == 0 {
+		g.unswept = true
+	}
+}
+
+// Unregister removes a query. A template's instances must have been removed.
+func (g *Graph) Unregister(q *Query) {
+	if q.template != nil {
+		for _, v := range q.template.variants {
+			g.dropVariant(q.template, v)
+		}
+		return
+	}
+	for _, h := range q.holds {
+		g.release(h)
+	}
+	g.releaseRoot(q.root)
+}

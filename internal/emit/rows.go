@@ -1,0 +1,50 @@
+package emit
+
+import "slices"
+
+// Driven says how much ordering the results of driven blocks need.
+type Driven struct {
+	Merged bool // several blocks feed the buffer, so causes alone do not follow time
+	Joined bool // a driving row may give an instance several results
+}
+
+// OrderDriven puts row-by-row results in order: by instant, by driving row, and then by value.
+func (w *Workspace) OrderDriven(b *Buffer, how Driven) {
+	w.sortByCause(b)
+	if how.Merged {
+		w.sortByInstant(b)
+	}
+	if !how.Joined {
+		return
+	}
+	for list := b.List; len(list) > 0; {
+		cause, n := b.Causes[list[0].Row], 1
+		for n < len(list) && b.Causes[list[n].Row] == cause {
+			n++
+		}
+		if n > 1 {
+			slices.SortFunc(list[:n], b.compare)
+		}
+		list = list[n:]
+	}
+}
+
+// Ticks leaves one result for each instant at which an instance has any.
+func (w *Workspace) Ticks(b *Buffer) {
+	w.sortByInstant(b)
+	for list := b.List; len(list) > 0; {
+		n := sameInstant(list)
+		slices.SortFunc(list[:n], b.compare)
+		list = list[n:]
+	}
+	b.List = slices.CompactFunc(b.List, func(x, y Result) bool { return x.Instant == y.Instant && x.owner() == y.owner() })
+}
+
+// sameInstant returns the number of results that have the first one's instant.
+func sameInstant(list []Result) int {
+	n := 1
+	for n < len(list) && list[n].Instant == list[0].Instant {
+		n++
+	}
+	return n
+}

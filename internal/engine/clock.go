@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/eddyq/eddyq/internal/compile"
+	"github.com/eddyq/eddyq/window"
+)
+
+// advance runs every clock as far as its streams allow.
+func (e *Engine) advance() {
+	for _, c := range e.graph.Clocks {
+		limit := e.limit(c)
+		if !c.Started {
+			first := e.firstInstant(c, limit)
+			if first == unknown {
+				continue
+			}
+			start(c, first)
+		}
+		for c.At < limit {
+			e.span(c, limit)
+		}
+	}
+}
+
+// startFresh starts the clocks that registering has just made, where their streams are under way.
+// A query then begins at the first instant that is still open.
+func (e *Engine) startFresh() {
+	for _, c := range e.graph.Clocks {
+		if !c.Fresh {
+			continue
+		}
+		c.Fresh = false
+		if limit := e.limit(c); limit != unknown && (!e.options.Replay || e.firstInstant(c, limit) != unknown) {
+			start(c, limit+1)
+		}
+	}
+}
+
+func start(c *compile.Clock, first int64) {
+	c.Started, c.At = true, first-1
+	advanceWindows(c)
+}
+
+func advanceWindows(c *compile.Clock) {
+	for _, step := range c.Steps {
+		if step.Family != nil {
+			for _, item := range step.Family.Items {
+				item.Reader.Advance(c.At)
+			}
+		}
+	}
+}
+
+// firstInstant returns the instant at which a clock that has been waiting starts, if that is known yet.
+func (e *Engine) firstInstant(c *compile.Clock, limit int64) int64 {
+	switch {
+	case e.options.Replay:
+		return e.firstOfReplay(c)
+	case limit == unknown:
+		return unknown
+	case c.First <= limit:
+		return c.First
+	case !e.isOnEventTime(c):
+		return limit + 1
+	}
+	return unknown
+}
+
+// limit returns the last instant that has closed for all of a clock's streams.
+func (e *Engine) limit(c *compile.Clock) int64 {
+	if e.replay.finished {
+		return e.horizon(c)
+	}
+	limit := e.replay.until
+	for _, s := range c.Streams {
+		limit = min(limit, e.closed(e.inputs[s]))
+	}
+	switch {
+	case len(c.Streams) > 0:
+		return limit
+	case e.isOnEventTime(c):
+		return min(limit, window.Earlier(e.replay.reach, 1))
+	}
+	return min(limit, e.arrival)
+}
+
+// closed returns the last instant at which no more rows of a stream can come.
+func (e *Engine) closed(in *input) int64 {
+	if in.reorder == nil {
+		return e.arrival
+	}
+	if in.ended {
+		// It falls silent, but only as far as the other inputs show that time has passed.
+		return window.Earlier(max(in.latest, e.replay.reach), 1)
+	}
+	if watermark, started := in.reorder.Watermark(); started {
+		return watermark - 1
+	}
+	return unknown
+}
+
+// span evaluates the next instants of a clock, up to limit at most.
+func (e *Engine) span(c *compile.Clock, limit int64) {
+	after, to := c.At, limit
+	for _, step := range c.Steps {
+		if f := step.Family; f != nil {
+			for i, item := range f.Items {
+				if f.Starts(i) {
+					to = min(to, item.Reader.Reach(after, max(c.Pace, 1)))
+				}
+			}
+		}
+	}
+	to = max(to, after+1)
+	p := e.graph.Projector()
+	p.Budget = math.MaxInt
+	for _, step := range c.Steps {
+		if step.Family != nil {
+			e.evaluate(step.Family, after, to)
+		} else {
+			e.flush(step.Node)
+		}
+	}
+	c.At, c.Pace = to, e.repace(c.Pace, math.MaxInt-p.Budget)
+	for _, s := range c.Reads {
+		s.SteM.Evict(&e.eviction)
+	}
+}

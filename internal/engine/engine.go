@@ -1,0 +1,138 @@
+// Package engine runs the registered queries over the rows that it is given.
+//
+// It is a deterministic function of its calls. It reads no clock, opens no file and starts no goroutine, and it is
+// not safe for concurrent use. Plain filters see rows as they arrive. For every other query, rows are put in order
+// and built into their stream's SteM, and each clock then evaluates the instants that have closed, a span at a time.
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/eddyq/eddyq/eddy"
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/compile"
+	"github.com/eddyq/eddyq/internal/emit"
+	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/stem"
+	"github.com/eddyq/eddyq/window"
+)
+
+// DefaultBatch is the number of tuples that are routed together, unless the options say otherwise.
+const DefaultBatch = 1024
+
+// Dawn is an instant before every row.
+const Dawn = window.Dawn
+
+// unknown is a time that is not known yet.
+const unknown = math.MinInt64
+
+// Options configure an engine. Only Replay changes any result.
+type Options struct {
+	Policy eddy.Policy
+	Batch  int
+	Seed   uint64
+	// Nanos reads a monotonic clock, by which the adaptive policy measures costs. With none, it uses estimates.
+	Nanos func() int64
+	// Replay says that the input is a recording. Its timestamps are not compared with the wall clock,
+	// and the caller tells where it begins and ends.
+	Replay bool
+	// Publish receives results, which are valid only until it returns. It must not call the engine.
+	Publish func(*Results)
+}
+
+// An Engine holds streams, tables and queries.
+type Engine struct {
+	options Options
+	eddy    *eddy.Eddy
+	graph   *compile.Graph
+	inputs  map[*compile.Source]*input
+
+	queries   []*Query // by ID; nil where one is free
+	freeIDs   []uint32
+	byName    map[string]*Query
+	instances int
+	published uint64
+
+	now     int64 // the wall clock
+	arrival int64 // the last instant of arrival time that has closed
+	replay  replay
+
+	// Scratch.
+	tuples   eddy.Tuples
+	events   window.Events
+	instants []int64
+	removes  []bool
+	derived  column.Batch
+	ordering emit.Workspace
+	eviction stem.Eviction
+	results  Results
+}
+
+// An input is a declared stream or table.
+type input struct {
+	source  *compile.Source
+	reorder *window.Reorder // for a stream on event time
+	receive window.Receiver
+	latest  int64 // the greatest timestamp so far
+	ended   bool
+	pace    int // of its plain filters
+
+	accepted, late uint64
+}
+
+// New returns an engine with no streams, tables or queries.
+func New(o Options) *Engine {
+	if o.Batch <= 0 {
+		o.Batch = DefaultBatch
+	}
+	router := eddy.New(eddy.Options{Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Nanos: o.Nanos})
+	e := &Engine{
+		options: o, eddy: router, graph: compile.New(router),
+		inputs: map[*compile.Source]*input{}, byName: map[string]*Query{},
+		now: unknown, arrival: unknown,
+		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
+	}
+	e.results.engine = e
+	return e
+}
+
+// AddStream declares a stream.
+func (e *Engine) AddStream(s *plan.Stream) error {
+	if e.graph.Source(s) != nil {
+		return fmt.Errorf("stream %s has been added already", s.Name)
+	}
+	in := &input{source: e.graph.AddStream(s), latest: unknown}
+	if s.Time != plan.NoTime {
+		in.reorder = window.NewReorder(s.Lateness, s.Types())
+	}
+	in.receive = func(rows column.Selection, instants []int64) { e.build(in.source, rows, instants) }
+	e.inputs[in.source] = in
+	return nil
+}
+
+// AddTable declares a table.
+func (e *Engine) AddTable(t *plan.Table) error {
+	if e.graph.Source(t) != nil {
+		return fmt.Errorf("table %s has been added already", t.Name)
+	}
+	source := e.graph.AddTable(t)
+	e.inputs[source] = &input{source: source, latest: unknown}
+	return nil
+}
+
+// Tick sets the wall clock, which never goes back, and evaluates the instants that this closes.
+// It must be called before the first row.
+func (e *Engine) Tick(now int64) {
+	e.graph.Settle()
+	e.now = max(e.now, window.Clamp(now))
+	e.arrival = max(e.arrival, e.now)
+	if !e.options.Replay {
+		for _, source := range e.graph.Sources {
+			if in := e.inputs[source]; in.reorder != nil {
+				in.reorder.Tick(e.now, in.receive)
+			}
+		}
+	}
+	e.advance()
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/keys"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// instances holds a template's ids, parameters and tags in columns, with no object for any instance.
+type instances struct {
+	ids    *keys.Table // its numbers are the instances'
+	places []place     // by instance
+	groups []*group
+}
+
+// A group is the instances whose parameters have the same types, and whose tags the same names.
+type group struct {
+	plan     *plan.Query
+	tagNames []string
+	values   *column.Pool // parameters, then tags
+}
+
+type place struct{ group, row int32 }
+
+const noGroup = -1
+
+func newInstances() *instances { return &instances{ids: keys.New(column.String)} }
+
+func (t *instances) group(in *plan.Instances, values *column.Batch) int32 {
+	i := slices.IndexFunc(t.groups, func(g *group) bool { return g.plan == in.Plan && slices.Equal(g.tagNames, in.TagNames) })
+	if i < 0 {
+		i, t.groups = len(t.groups), append(t.groups, &group{in.Plan, in.TagNames, column.NewPool(values.Types()...)})
+	}
+	return int32(i)
+}
+
+// AddInstances adds instances to the template that their plan names. One whose id exists replaces that instance,
+// unless nothing in it has changed.
+func (e *Engine) AddInstances(in *plan.Instances) error {
+	q := e.byName[in.Plan.Name]
+	if q == nil || !q.Template {
+		return fmt.Errorf("there is no template %s", in.Plan.Name)
+	}
+	t, n := q.instances, in.IDs.Len()
+	values := &column.Batch{Len: n, Columns: slices.Clip(in.Params.Columns)}
+	if len(in.TagNames) > 0 {
+		values.Columns = append(values.Columns, in.Tags.Columns...)
+	}
+	g := t.group(in, values)
+	pool := t.groups[g].values
+	t.ids.Reserve(n)
+	numbers := t.ids.Intern([]column.Vector{*in.IDs}, n, nil)
+	t.places = append(t.places, slices.Repeat([]place{{group: noGroup}}, t.ids.Limit()-len(t.places))...)
+
+	added, rows := numbers[:0], make([]int32, 0, n)
+	for row, instance := range numbers {
+		if old := t.places[instance]; old.group == g && column.CompareRows(values, row, &pool.Batch, int(old.row)) == 0 {
+			continue
+		} else if old.group != noGroup {
+			e.retire(q, instance)
+		}
+		t.places[instance] = place{g, pool.Add(values.Columns, row)}
+		added, rows = append(added, instance), append(rows, int32(row))
+	}
+	params := &column.Batch{Len: n, Columns: in.Params.Columns}
+	if len(rows) < n {
+		params = column.NewBatch(in.Params.Types()...)
+		params.AppendRows(in.Params, rows)
+	}
+	e.graph.AddInstances(q.compiled, in.Plan, params, added)
+	e.instances += len(added)
+	e.startFresh()
+	return nil
+}
+
+// RemoveInstances removes instances of a template, and returns how many of them there were.
+func (e *Engine) RemoveInstances(query string, ids ...string) (removed int) {
+	q := e.byName[query]
+	if q == nil || !q.Template {
+		return 0
+	}
+	key := column.NewBatch(column.String)
+	var found []int32
+	for _, id := range ids {
+		key.Reset()
+		key.AppendValues(column.StringValue(id))
+		if found = q.instances.ids.Find(key.Columns, 1, found); found[0] != keys.None {
+			e.removeInstance(q, found[0])
+			removed++
+		}
+	}
+	return removed
+}
+
+func (e *Engine) removeInstance(q *Query, instance int32) {
+	e.retire(q, instance)
+	q.instances.ids.Delete(instance)
+}
+
+// retire stops an instance and frees its values, but keeps its id.
+func (e *Engine) retire(q *Query, instance int32) {
+	e.graph.RemoveInstance(q.compiled, instance)
+	p := &q.instances.places[instance]
+	q.instances.groups[p.group].values.Free(p.row)
+	p.group = noGroup
+	e.instances--
+}
+
+// Instances returns the number of a template's instances, or 1 for any other query.
+func (q *Query) Instances() int {
+	if !q.Template {
+		return 1
+	}
+	return q.instances.ids.Len()
+}
+
+// InstanceID returns the id of a template's instance. The bytes are valid until the template next changes.
+func (q *Query) InstanceID(instance uint32) []byte {
+	if !q.Template {
+		return nil
+	}
+	return q.instances.ids.Keys().Columns[0].Text(int(instance))
+}
+
+// Tags yields the name and value of each tag that an instance has.
+func (q *Query) Tags(instance uint32) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		if !q.Template {
+			return
+		}
+		p := q.instances.places[instance]
+		g := q.instances.groups[p.group]
+		tags := g.values.Columns[len(g.values.Columns)-len(g.tagNames):]
+		for i, name := range g.tagNames {
+			if !tags[i].IsNull(int(p.row)) && !yield(name, tags[i].Text(int(p.row))) {
+				return
+			}
+		}
+	}
+}

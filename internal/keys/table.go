@@ -1,0 +1,155 @@
+// Package keys numbers the distinct values of some columns. Hash indexes, partitions and groups all keep
+// their state in flat arrays under these numbers, so this is the engine's one hash table.
+package keys
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/column"
+)
+
+// None is the number of a key that is not in the table.
+const None = -1
+
+// A Table gives each key a small number, and reuses the numbers of deleted keys. NULL is a value like any
+// other. Numbers depend only on the order of the calls, never on the hash function's seed.
+type Table struct {
+	keys   *column.Pool
+	cells  []cell // open addressing, at most half full
+	shift  uint
+	prints []uint64
+}
+
+// A cell holds a key's fingerprint, which for most keys of one column is the key itself.
+type cell struct {
+	print uint64
+	next  int32 // 1 + the key's number; 0 in an empty cell
+}
+
+// New returns an empty table for keys of the given types. With no types there is one possible key.
+func New(types ...column.Type) *Table {
+	t := &Table{keys: column.NewPool(types...)}
+	t.resize(4)
+	return t
+}
+
+// Len returns the number of keys.
+func (t *Table) Len() int { return t.keys.Live() }
+
+// Limit returns a number that is above every key's.
+func (t *Table) Limit() int { return t.keys.Len }
+
+// Keys returns the keys, each at the row of its number.
+func (t *Table) Keys() *column.Batch { return &t.keys.Batch }
+
+// Size returns the bytes of memory that t holds.
+func (t *Table) Size() int { return t.keys.Size() + 16*len(t.cells) }
+
+// Find returns the number of each of the first n rows of key, or None, reusing ids.
+func (t *Table) Find(key []column.Vector, n int, ids []int32) []int32 {
+	ids = slices.Grow(ids[:0], n)[:n]
+	t.prints = fingerprints(key, 0, n, t.prints)
+	for row, print := range t.prints {
+		ids[row] = t.seek(print, key, row).next - 1
+	}
+	return ids
+}
+
+// Intern is like Find, but adds the keys that are missing.
+func (t *Table) Intern(key []column.Vector, n int, ids []int32) []int32 {
+	ids = slices.Grow(ids[:0], n)[:n]
+	const step = 4096 // bounds the scratch that a bulk load leaves behind
+	for from := 0; from < n; from += step {
+		t.prints = fingerprints(key, from, min(from+step, n), t.prints)
+		for i, print := range t.prints {
+			ids[from+i] = t.intern(print, key, from+i)
+		}
+	}
+	return ids
+}
+
+// InternRow returns the number of one row of key, which it adds if need be.
+func (t *Table) InternRow(key []column.Vector, row int) int32 {
+	t.prints = fingerprints(key, row, row+1, t.prints)
+	return t.intern(t.prints[0], key, row)
+}
+
+// Reserve makes room for n more keys at once.
+func (t *Table) Reserve(n int) {
+	if need := 2 * (t.Len() + n); need > len(t.cells) {
+		t.resize(1 << bits.Len(uint(need-1)))
+	}
+}
+
+func (t *Table) intern(print uint64, key []column.Vector, row int) int32 {
+	c := t.seek(print, key, row)
+	if c.next != 0 {
+		return c.next - 1
+	}
+	id := t.keys.Add(key, row)
+	*c = cell{print, id + 1}
+	if 2*t.Len() > len(t.cells) {
+		t.resize(2 * len(t.cells))
+	}
+	return id
+}
+
+// Delete removes the key with the given number.
+func (t *Table) Delete(id int32) {
+	t.prints = fingerprints(t.keys.Columns, int(id), int(id)+1, t.prints)
+	mask := len(t.cells) - 1
+	hole := t.home(t.prints[0])
+	for t.cells[hole].next != id+1 {
+		hole = (hole + 1) & mask
+	}
+	// Pull back each later cell of the run whose search would otherwise stop at the hole.
+	for at := (hole + 1) & mask; t.cells[at].next != 0; at = (at + 1) & mask {
+		if (at-t.home(t.cells[at].print))&mask >= (at-hole)&mask {
+			t.cells[hole], hole = t.cells[at], at
+		}
+	}
+	t.cells[hole] = cell{}
+	t.keys.Free(id)
+}
+
+// Clear removes every key, and keeps the memory.
+func (t *Table) Clear() {
+	clear(t.cells)
+	t.keys.Clear()
+}
+
+func (t *Table) home(print uint64) int { return int(mix(print) >> (t.shift & 63)) }
+
+// seek returns the cell that holds a row of key, or the empty cell where it belongs.
+func (t *Table) seek(print uint64, key []column.Vector, row int) *cell {
+	for at := t.home(print); ; at = (at + 1) & (len(t.cells) - 1) {
+		c := &t.cells[at]
+		if c.next == 0 || c.print == print && (isExact(print) || t.holds(c.next-1, key, row)) {
+			return c
+		}
+	}
+}
+
+func (t *Table) holds(id int32, key []column.Vector, row int) bool {
+	for c := range key {
+		if !column.Same(&t.keys.Columns[c], int(id), &key[c], row) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Table) resize(size int) {
+	old := t.cells
+	t.cells, t.shift = make([]cell, size), uint(64-bits.TrailingZeros(uint(size)))
+	for _, c := range old {
+		if c.next != 0 {
+			at := t.home(c.print)
+			for t.cells[at].next != 0 {
+				at = (at + 1) & (size - 1)
+			}
+			t.cells[at] = c
+		}
+	}
+}

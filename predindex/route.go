@@ -1,0 +1,114 @@
+package predindex
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/eddyq/eddyq/eddy"
+	"github.com/eddyq/eddyq/lineage"
+)
+
+// Estimates in nanoseconds.
+const (
+	anchorCost = 12 // for each tuple, of having one more anchor
+	matchCost  = 3
+)
+
+// A Match says that a tuple satisfies a slot.
+type Match struct{ Tuple, Slot int32 }
+
+// A Sink takes matches, which come in the order of their tuples. It returns false to stop the routing.
+type Sink interface {
+	Accept(tuples *eddy.Tuples, matches []Match, slots []Slot) bool
+}
+
+// Route finds the members that some tuples satisfy, joining them on the way. It reports whether it finished.
+func (x *Index) Route(in *eddy.Tuples, sink Sink) bool {
+	l := x.layouts[in.Start]
+	for next := 0; next < in.Len && len(l.segments) > 0; {
+		// The largest file sets the pace. If it turns dear, its anchor is reviewed in mid-batch.
+		trip := l.route(l.segments, in, next, l.untilReview(), delivery{index: x, sink: sink})
+		if trip.Stopped {
+			return false
+		}
+		next = trip.Next
+		l.account(trip.Cost, in, next)
+	}
+	return true
+}
+
+// HasNewcomers reports whether any member was added since the last call to Introduced.
+func (x *Index) HasNewcomers() bool { return x.oldTiers < len(x.tiers) }
+
+// RouteNewcomers is like Route, for those members only.
+func (x *Index) RouteNewcomers(in *eddy.Tuples, sink Sink) bool {
+	l := x.layouts[in.Start]
+	return !l.route(l.segments[x.oldTiers:], in, 0, math.Inf(1), delivery{index: x, sink: sink, newcomers: true}).Stopped
+}
+
+// Introduced notes that the newcomers have caught up with the other members.
+func (x *Index) Introduced() {
+	x.oldTiers = len(x.tiers)
+	x.newcomers.ClearAll()
+}
+
+// route sends tuples through the first file until the budget is spent, and the same tuples through the others.
+func (l *layout) route(segments []*segment, in *eddy.Tuples, from int, budget float64, d delivery) eddy.Trip {
+	total := eddy.Trip{Next: in.Len}
+	l.delivery = d
+	for i, s := range segments {
+		for _, f := range s.files {
+			l.delivery.slots = f.slots
+			trip := l.index.config.Eddy.Route(f.flow, in, from, total.Next, budget, &l.delivery)
+			if trip.Stopped {
+				return trip
+			}
+			total.Next, total.Cost, budget = trip.Next, total.Cost+trip.Cost, math.Inf(1)
+			if i > 0 {
+				l.index.upkeep += anchorCost * float64(total.Next-from)
+			}
+		}
+	}
+	return total
+}
+
+// A delivery turns the lineage of completed tuples into matches.
+type delivery struct {
+	index     *Index
+	sink      Sink
+	slots     []Slot
+	newcomers bool
+}
+
+func (d *delivery) Complete(tuples *eddy.Tuples, live []lineage.Entry) bool {
+	const atOnce = 4096
+	x := d.index
+	for len(live) > 0 {
+		matches := x.space.matches[:0]
+		for ; len(live) > 0 && len(matches) < atOnce; live = live[1:] {
+			e := live[0]
+			for word := e.Word; word != 0; word &= word - 1 {
+				matches = append(matches, Match{e.Tuple, e.Page*lineage.PageSize + int32(bits.TrailingZeros64(word))})
+			}
+		}
+		if x.space.matches = matches; x.dead > 0 || d.newcomers {
+			matches = d.wanted(matches)
+		}
+		if len(matches) > 0 && !d.sink.Accept(tuples, matches, d.slots) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *delivery) wanted(matches []Match) []Match {
+	x, kept := d.index, matches[:0]
+	for _, m := range matches {
+		if member := uint(d.slots[m.Slot].Member); x.removed.Test(member) {
+			x.upkeep += 2 * matchCost
+		} else if !d.newcomers || x.newcomers.Test(member) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,186 @@
+package predindex
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/eddyq/eddyq/eddy"
+	"github.com/eddyq/eddyq/lineage"
+)
+
+// A batch passes every grouped filter that any of its pages needs, so shapes share an anchor only while
+// their filters are few. The limit is lower where there are no keys, since all slots are then candidates.
+const (
+	maxFilters        = 32
+	maxFiltersUnkeyed = 8
+)
+
+// A segment is one tier, filed for the tuples that begin at one item.
+type segment struct {
+	tier    *tier
+	filings []filing // by part
+	files   []*file  // the largest first
+}
+
+// A file is the slots under one anchor, in pages.
+type file struct {
+	flow  *eddy.Flow
+	slots []Slot
+}
+
+// An anchorKey identifies the shapes that can share an anchor.
+type anchorKey struct {
+	keys  [maxKeys]int32
+	needs lineage.Sources
+}
+
+// A draft gathers the parts for one file.
+type draft struct {
+	parts   []draftPart
+	filters []role
+	size    int
+}
+
+type draftPart struct {
+	part
+	filing  *filing
+	filters []int // by test: its place in the draft's filters, or none for a key
+}
+
+func (l *layout) newSegment(t *tier) *segment {
+	s := &segment{tier: t, filings: make([]filing, len(t.parts))}
+	var drafts []*draft
+	open := map[anchorKey]*draft{}
+	for i, p := range t.parts {
+		s.filings[i] = l.file(p.shape, p.size(), l.selectivity(p))
+		f := &s.filings[i]
+		key := anchorKey{needs: f.needs | lineage.Only(l.start)}
+		for k, test := range f.keys {
+			key.keys[k] = p.shape.tests[test].tester.about().id
+		}
+		if d := open[key]; d == nil || !d.add(p, f) {
+			d = new(draft)
+			d.add(p, f)
+			open[key], drafts = d, append(drafts, d)
+		}
+	}
+	slices.SortStableFunc(drafts, func(a, b *draft) int { return b.size - a.size })
+	for _, d := range drafts {
+		s.files = append(s.files, l.newFile(d))
+	}
+	return s
+}
+
+// add takes a part in, unless the draft has others and would get too many filters.
+func (d *draft) add(p part, f *filing) bool {
+	had, places := len(d.filters), make([]int, len(p.shape.tests))
+	for i, t := range p.shape.tests {
+		if places[i] = none; slices.Contains(f.keys, i) {
+			continue
+		}
+		if places[i] = slices.Index(d.filters, t.role); places[i] < 0 {
+			places[i], d.filters = len(d.filters), append(d.filters, t.role)
+		}
+	}
+	limit := maxFilters
+	if len(f.keys) == 0 {
+		limit = maxFiltersUnkeyed
+	}
+	if len(d.parts) > 0 && len(d.filters) > limit && (len(d.filters) > had || had > maxFilters) {
+		d.filters = d.filters[:had]
+		return false
+	}
+	d.parts, d.size = append(d.parts, draftPart{p, f, places}), d.size+p.size()
+	return true
+}
+
+// newFile lays a draft out in pages, and opens its flow.
+func (l *layout) newFile(d *draft) *file {
+	x := l.index
+	a := &anchor{needs: d.parts[0].filing.needs, space: x.space}
+	order := newArrangement(d, a).arrange()
+	a.label = l.anchorLabel(a)
+
+	spec := eddy.FlowSpec{Modules: []eddy.Module{a}, Completion: new(lineage.Completion), Slots: d.size}
+	outers := make([]*eddy.Outer, len(x.config.Items))
+	for i, item := range x.config.Items {
+		if item.Outer {
+			outers[i] = &eddy.Outer{Item: i, Probe: item.Probe}
+			spec.Modules = append(spec.Modules, outers[i])
+		} else if i != l.start {
+			spec.Modules = append(spec.Modules, item.Probe)
+		}
+	}
+	spec.Joins = len(spec.Modules) - 1
+	filters, doneBits := make([]groupedFilter, len(d.filters)), make([]int, len(d.filters))
+	for i, r := range d.filters {
+		if filters[i].tester = r.tester; r.pads != 0 {
+			outers[r.pads].Filters = append(outers[r.pads].Filters, &filters[i])
+		} else {
+			doneBits[i], spec.Modules = len(spec.Modules), append(spec.Modules, &filters[i])
+		}
+	}
+	f := &file{slots: d.paginate(order, filters, doneBits, &spec)}
+	f.flow = x.config.Eddy.Open(spec)
+	return f
+}
+
+// paginate returns the slots in their order, and gives the filters their bounds and the pages their completion masks.
+func (d *draft) paginate(order []place, filters []groupedFilter, doneBits []int, spec *eddy.FlowSpec) []Slot {
+	counts := make([]int, len(filters))
+	for _, p := range d.parts {
+		spec.Predicates += p.size() * (len(p.filters) + spec.Joins)
+		for _, filter := range p.filters {
+			if filter != none {
+				counts[filter] += p.size()
+			}
+		}
+	}
+	for i := range filters {
+		filters[i].strips.bounds = make([]bound, 0, counts[i])
+	}
+	slots := make([]Slot, len(order))
+	for slot, at := range order {
+		p := &d.parts[at.part]
+		slots[slot] = p.shape.slots[at.slot]
+		for test, filter := range p.filters {
+			if filter != none {
+				filters[filter].strips.add(slot, p.shape.bound(int(at.slot), test))
+			}
+		}
+	}
+	var mask lineage.Mask
+	for page := range (len(order) + lineage.PageSize - 1) / lineage.PageSize {
+		mask.Reset()
+		for module := range 1 + spec.Joins {
+			mask.Set(module)
+		}
+		for i := range filters {
+			if filters[i].strips.cover(page + 1); filters[i].strips.masks[page] != 0 {
+				mask.Set(doneBits[i])
+			}
+		}
+		spec.Completion.AddPage(&mask)
+	}
+	return slots
+}
+
+// anchorLabel names an anchor after its keys, or else after its ranges.
+func (l *layout) anchorLabel(a *anchor) string {
+	if a.matcher != nil {
+		return a.matcher.label
+	}
+	attributes := a.equal
+	if len(attributes) == 0 {
+		attributes = a.ranges
+	}
+	var labels []string
+	for _, attribute := range attributes {
+		labels = append(labels, attribute.label)
+	}
+	if len(labels) == 0 {
+		return l.index.config.Items[l.start].Label
+	}
+	slices.Sort(labels)
+	return strings.Join(slices.Compact(labels), "+")
+}
