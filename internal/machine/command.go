@@ -1,0 +1,130 @@
+package machine
+
+import (
+	"fmt"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// A command is one change to a machine, with an outcome of type R. It carries all that it depends on:
+// applying it reads no clock and no file.
+type command[R any] interface {
+	apply(*Machine) R
+}
+
+// submit puts a command in the machine's one order and applies it. Commands pass by value, so none is allocated.
+func submit[R any, C command[R]](m *Machine, c C) R {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.options.Replay {
+		m.tickNow().apply(m)
+	}
+	return c.apply(m)
+}
+
+// done is the outcome of a command that cannot fail.
+type done struct{}
+
+// A tick sets the wall clock.
+type tick int64
+
+func (m *Machine) tickNow() tick { return tick(m.options.Now().UnixNano()) }
+
+func (c tick) apply(m *Machine) done {
+	m.engine.Tick(int64(c))
+	return done{}
+}
+
+// push applies rows to a stream or a table.
+type push Input
+
+func (c push) apply(m *Machine) engine.Receipt {
+	if m.options.Latency != nil {
+		m.arrived = c.Arrived
+		defer m.forgetArrival()
+	}
+	if c.Source.Table != nil {
+		return m.engine.Change(c.Source.Table, c.Rows, c.Deletes)
+	}
+	return m.engine.Push(c.Source.Stream, c.Rows)
+}
+
+// reject counts bad rows.
+type reject struct {
+	source string
+	rows   int
+}
+
+func (c reject) apply(m *Machine) done {
+	m.rejected[c.source] += uint64(c.rows)
+	return done{}
+}
+
+// define starts definitions that the catalog has accepted: all of the queries, or none.
+type define struct {
+	added  *catalog.Addition
+	tables []Input // the contents of their files
+}
+
+func (c define) apply(m *Machine) error {
+	for _, s := range c.added.Sources {
+		if err := m.addSource(s); err != nil {
+			return fmt.Errorf("%s: %s %s: %w", s.Defined, s.Kind(), s.Name, err)
+		}
+	}
+	for _, rows := range c.tables {
+		push(rows).apply(m)
+	}
+	for _, q := range c.added.Queries {
+		if err := m.addQuery(q); err != nil {
+			return fmt.Errorf("%s: query %s: %w", q.Defined, q.Name, err)
+		}
+	}
+	return nil
+}
+
+// removeQuery removes the query of that name.
+type removeQuery string
+
+func (c removeQuery) apply(m *Machine) error {
+	if q := m.catalog.Query(string(c)); m.queries[q] != nil {
+		if err := m.engine.RemoveQuery(q.Name); err != nil {
+			return err
+		}
+		delete(m.queries, q)
+	}
+	return m.catalog.RemoveQuery(string(c))
+}
+
+// addInstances adds to a template, or replaces, instances that are already typed.
+type addInstances struct {
+	template *catalog.Query
+	groups   []*plan.Instances
+}
+
+func (c addInstances) apply(m *Machine) error {
+	if m.queries[c.template] == nil { // removed while the instances were being typed
+		return noQuery(c.template.Name)
+	}
+	for _, group := range c.groups {
+		if err := m.engine.AddInstances(group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeInstances removes instances of a template, and gives how many there were.
+type removeInstances struct {
+	template *catalog.Query
+	ids      []string
+}
+
+func (c removeInstances) apply(m *Machine) int {
+	if m.queries[c.template] == nil {
+		return 0
+	}
+	return m.engine.RemoveInstances(c.template.Name, c.ids...)
+}

@@ -1,0 +1,92 @@
+// Package machine is eddyq as a state machine: a catalog and an engine, changed only by commands.
+//
+// Rows, rule changes and ticks of the clock are all commands, applied one at a time. The same commands in the
+// same order give the same results, so a log of them is all that is needed to recover or to copy a machine.
+// The run command, the service and the Go API all drive this one machine.
+package machine
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/eddyq/eddyq/eddy"
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/stats"
+)
+
+// Options configure a Machine. The functions are called with the machine locked, so they must not call it.
+type Options struct {
+	Policy eddy.Policy
+	Batch  int    // the most tuples routed at once; 0 for the default
+	Seed   uint64 // for the policies that draw lots
+
+	// Replay is for input that has an end. Time then passes only at [Machine.Tick], the replay controls apply,
+	// and tables' files are left to the caller. Otherwise the machine reads its clock before every change.
+	Replay bool
+	// Now is the wall clock; nil is time.Now.
+	Now func() time.Time
+	// Runs picks the queries to run, by name; nil picks all.
+	Runs func(query string) bool
+	// Deliver takes each batch of results, which is valid only during the call; nil drops them.
+	Deliver func(*engine.Results)
+	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
+	Latency func(wait time.Duration, results int)
+}
+
+// A Machine runs queries over the rows pushed to it. It is safe for concurrent use, and starts no goroutine.
+type Machine struct {
+	options Options
+
+	mu       sync.Mutex
+	catalog  *catalog.Catalog
+	engine   *engine.Engine
+	queries  map[*catalog.Query]*Query // those that run
+	rejected map[string]uint64
+	arrived  time.Time // of the rows being applied, if their latency is wanted
+}
+
+// New returns a machine that runs the definitions in c, which it takes over; nil stands for none.
+// A fault in a table's file is a [*codec.Error].
+func New(c *catalog.Catalog, o Options) (*Machine, error) {
+	if c == nil {
+		c = catalog.New()
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
+	start := time.Now()
+	m.engine = engine.New(engine.Options{
+		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish,
+		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
+	})
+	m.Tick()
+	if err := m.install(&catalog.Addition{Sources: c.Sources, Queries: c.Queries}); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Machine) publish(results *engine.Results) {
+	if m.options.Deliver != nil {
+		m.options.Deliver(results)
+	}
+	if !m.arrived.IsZero() {
+		m.options.Latency(m.options.Now().Sub(m.arrived), len(results.List))
+	}
+}
+
+// Stats are a copy of a machine's counters.
+type Stats struct {
+	stats.Snapshot
+	Rejected map[string]uint64 // bad rows, by the name of their stream or table; "" for those that named none
+}
+
+// Stats returns the counters as they stand between two commands.
+func (m *Machine) Stats() Stats {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Stats{m.engine.Stats(), maps.Clone(m.rejected)}
+}
