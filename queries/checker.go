@@ -85,11 +85,12 @@ func (c *checker) text(at cql.Span) string { return cql.Excerpt(at.In(c.sql)) }
 // repeat accounts for text that the plan holds more often than it was written, and reports whether there is room.
 // BETWEEN uses its left side twice, so a few nested ones would otherwise make a plan of exponential size.
 func (c *checker) repeat(at cql.Span, bytes int) bool {
-	if c.repeated += bytes; c.repeated <= c.limits.Text {
-		return true
+	if c.repeated > c.limits.Text {
+		return false // already reported
 	}
-	c.fail(at, fmt.Sprintf("with %s written out in full, the query text passes the limit of %d bytes", c.text(at), c.limits.Text),
-		"simplify it, or raise query_text under limits")
-	c.repeated = 0
-	return false
+	if c.repeated += bytes; c.repeated > c.limits.Text {
+		c.fail(at, fmt.Sprintf("with %s written out in full, the query text passes the limit of %d bytes", c.text(at), c.limits.Text),
+			"simplify it, or raise query_text under limits")
+	}
+	return c.repeated <= c.limits.Text
 }

@@ -29,18 +29,18 @@ func (c *checker) literal(e *cql.Literal) operand {
 
 // numberLiteral reads a Double if there is a point or an exponent, and otherwise an Int.
 func (c *checker) numberLiteral(e *cql.Literal) operand {
-	if strings.ContainsAny(e.Text, ".eE") {
+	if strings.ContainsFunc(e.Text, func(r rune) bool { return r == '.' || r > '9' }) {
 		f, err := literal.ParseDouble([]byte(e.Text))
 		if err != nil {
 			return c.fail(e.Span, c.text(e.Span)+" is "+err.Error(), "a double goes up to about 1.8e308")
 		}
-		return constant(column.DoubleValue(f))
+		return c.work.number(column.DoubleValue(f))
 	}
 	n, err := literal.ParseInt([]byte(e.Text))
 	if err != nil {
 		return c.fail(e.Span, c.text(e.Span)+" is "+err.Error(), "add .0 to make it a double, which is rounded")
 	}
-	return constant(column.IntValue(n))
+	return c.work.number(column.IntValue(n))
 }
 
 // timeLiteral reads a Timestamp or an Interval.

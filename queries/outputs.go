@@ -57,10 +57,11 @@ func (b *binder) star(outputs []output, star *cql.Star) []output {
 		}
 		fields = it.appendFields(nil)
 	}
-	if b.errors > mostErrors || !b.repeat(star.Span, len(fields)) {
-		return outputs
-	}
 	for _, f := range fields {
+		// The first * is free, so that a low limit on the text does not forbid a wide stream.
+		if len(outputs) >= len(b.frame.fields) && !b.repeat(star.Span, len(f.column().Name)+len(", ")) {
+			break
+		}
 		outputs = append(outputs, b.outputOf(f, star.Span))
 	}
 	return outputs

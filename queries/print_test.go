@@ -48,7 +48,7 @@ func joinEach[T any](list []T, format func(T) string) string {
 }
 
 func (p *printer) line(depth int, format string, args ...any) {
-	fmt.Fprintf(p, strings.Repeat("  ", depth)+format+"\n", args...)
+	fmt.Fprintf(&p.Builder, strings.Repeat("  ", depth)+format+"\n", args...)
 }
 
 func (p *printer) node(depth int, n *plan.Node) {

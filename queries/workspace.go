@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
 	"github.com/eddyq/eddyq/queries/plan"
 )
@@ -15,9 +16,12 @@ type workspace struct {
 	checker checker
 	fields  []field
 
-	// columns holds the latest expression for each place in a block, which plans may share since none is ever changed.
+	// Recent leaves, which plans may share since an expression is never changed.
 	columns [plan.MaxItems][64]*plan.Expr
+	numbers [1 << numberBits]*plan.Expr
 }
+
+const numberBits = 11
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
@@ -53,4 +57,14 @@ func (w *workspace) column(f field) *plan.Expr {
 		*latest = plan.NewColumn(f.item.slot, f.index, t)
 	}
 	return *latest
+}
+
+// number returns a constant Int or Double.
+func (w *workspace) number(v column.Value) operand {
+	const scatter = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+	latest := &w.numbers[v.Word*scatter>>(64-numberBits)]
+	if e := *latest; e == nil || e.Type != v.Type || e.Value.Word != v.Word {
+		*latest = plan.NewConst(v)
+	}
+	return operand{Expr: *latest}
 }
