@@ -41,7 +41,7 @@ type table struct {
 type tableCell struct {
 	text  string
 	width int
-	right bool // aligned to the right
+	right bool // a number, or the heading of a column that has any, which is aligned to the right
 }
 
 // NewTable returns a Writer that prints aligned columns, a page at a time. Queries with the same column names
@@ -93,10 +93,10 @@ func (w *tableWriter) printPage() {
 			if w.last != nil {
 				w.text = append(w.text, '\n')
 			}
-			w.printRow(t.header, t.widths)
+			w.printRow(t, t.header)
 		}
 		for row := t.cells; len(row) > 0; row = row[len(t.widths):] {
-			w.printRow(row, t.widths)
+			w.printRow(t, row)
 		}
 		t.cells, w.last = nil, t
 	}
@@ -121,11 +121,11 @@ func (t *table) measure() (widened bool) {
 	return widened
 }
 
-func (w *tableWriter) printRow(cells []tableCell, widths []int) {
+func (w *tableWriter) printRow(t *table, cells []tableCell) {
 	owed := 0 // spaces are written only before text, so no line ends in them
-	for i, width := range widths {
+	for i, width := range t.widths {
 		c, padding := cells[i], max(0, width-cells[i].width)
-		if c.right {
+		if t.header[i].right {
 			owed, padding = owed+padding, 0
 		}
 		if c.text != "" {
