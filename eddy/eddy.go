@@ -55,7 +55,7 @@ func New(o Options) *Eddy {
 	return &Eddy{
 		policy: o.Policy,
 		limit:  entriesPerTuple * max(o.Batch, 1),
-		random: rand.New(rand.NewPCG(o.Seed, 0xedd1)), //nolint:gosec // routing must replay from its seed
+		random: rand.New(rand.NewPCG(o.Seed, 0xedd1)),
 		nanos:  o.Nanos,
 		ledger: ledger{meters: map[meterKey]*meter{}},
 	}

@@ -67,7 +67,8 @@ func (e *Eddy) walk(in *Tuples, live []lineage.Entry, mask *lineage.Mask, greedy
 		if len(x.order) == len(x.outputs) {
 			x.outputs = append(x.outputs, new(Output))
 		}
-		out, next := x.outputs[len(x.order)], anchor
+		out := x.outputs[len(x.order)]
+		var next int
 		if greedy && !e.flow.eligible(anchor, in.Sources, &e.done, mask) {
 			next = e.cheapest(in, live, mask, out)
 		} else {
