@@ -2,6 +2,7 @@ package output
 
 import (
 	"io"
+	"slices"
 	"strconv"
 	"unique"
 
@@ -19,6 +20,9 @@ type Encoder struct {
 	queries perQuery[*jsonQuery]
 	results *engine.Results
 
+	instances []instance // one for each result
+	ids       []byte
+
 	stamp   []byte // `,"ts":"…","op":"` for instant
 	instant int64
 
@@ -33,6 +37,12 @@ type jsonQuery struct {
 	head    []byte                // `{"query":"NAME"`
 	keys    [][]byte              // `"NAME":` for each column, with a comma before all but the first
 	columns unique.Handle[string] // equal for queries with equal keys
+}
+
+// An instance is what [Encoder.Reset] fetches for a result.
+type instance struct {
+	id     []byte
+	tagged bool
 }
 
 // NewEncoder returns an Encoder.
@@ -56,8 +66,25 @@ func newJSONQuery(q *engine.Query) *jsonQuery {
 }
 
 // Reset starts on a batch of results.
+//
+// Among many instances, a result's id and tags are seldom in a cache. Here they are fetched in short loops whose
+// turns do not depend on each other, so the processor waits for many at once.
 func (e *Encoder) Reset(results *engine.Results) {
 	e.results, e.tail = results, e.tail[:0]
+	instances := slices.Grow(e.instances[:0], len(results.List))[:len(results.List)]
+	for i, r := range results.List {
+		q := results.Query(r.Query)
+		instances[i] = instance{id: q.InstanceID(r.Instance)}
+		for range q.Tags(r.Instance) {
+			instances[i].tagged = true
+		}
+	}
+	ids := e.ids[:0]
+	for i := range instances {
+		ids = append(ids, instances[i].id...)
+		instances[i].id = ids[len(ids)-len(instances[i].id):]
+	}
+	e.instances, e.ids = instances, ids
 }
 
 // Append appends the line of the batch's ith result, with its newline. A seq of 0 is left out.
@@ -67,7 +94,10 @@ func (e *Encoder) Append(dst []byte, i int, seq uint64) []byte {
 	j := e.queries.get(q)
 	dst = append(dst, j.head...)
 	if q.Template {
-		dst = appendInstance(dst, q, r.Instance)
+		dst = literal.AppendQuoted(append(dst, `,"id":`...), e.instances[i].id)
+	}
+	if e.instances[i].tagged {
+		dst = appendTags(dst, q, r.Instance)
 	}
 	if seq != 0 {
 		dst = strconv.AppendUint(append(dst, `,"seq":`...), seq, 10)
@@ -78,18 +108,14 @@ func (e *Encoder) Append(dst []byte, i int, seq uint64) []byte {
 	return append(dst, e.tail...)
 }
 
-func appendInstance(dst []byte, q *engine.Query, instance uint32) []byte {
-	dst = literal.AppendQuoted(append(dst, `,"id":`...), q.InstanceID(instance))
-	bare, before := len(dst), `,"tags":{`
+func appendTags(dst []byte, q *engine.Query, instance uint32) []byte {
+	before := `,"tags":{`
 	for name, value := range q.Tags(instance) {
 		dst = literal.AppendQuoted(append(dst, before...), []byte(name))
 		dst = literal.AppendQuoted(append(dst, ':'), value)
 		before = ","
 	}
-	if len(dst) > bare {
-		dst = append(dst, '}')
-	}
-	return dst
+	return append(dst, '}')
 }
 
 func (e *Encoder) encodeTail(r *engine.Result, j *jsonQuery) {
@@ -97,12 +123,12 @@ func (e *Encoder) encodeTail(r *engine.Result, j *jsonQuery) {
 		e.stamp = literal.AppendTimestamp(append(e.stamp[:0], `,"ts":"`...), r.Instant)
 		e.stamp = append(e.stamp, `","op":"`...)
 	}
-	tail := append(e.tail[:0], e.stamp...)
-	tail = append(append(tail, op(r)), `","row":{`...)
+	e.tail = append(e.tail[:0], e.stamp...)
+	e.tail = append(append(e.tail, op(r)), `","row":{`...)
 	for c, key := range j.keys {
-		tail = literal.AppendJSON(append(tail, key...), &e.results.Rows.Columns[c], int(r.Row))
+		e.tail = literal.AppendJSON(append(e.tail, key...), &e.results.Rows.Columns[c], int(r.Row))
 	}
-	e.tail = append(tail, "}}\n"...)
+	e.tail = append(e.tail, "}}\n"...)
 	e.instant, e.row, e.removed, e.columns = r.Instant, r.Row, r.Removed, j.columns
 }
 

@@ -167,7 +167,7 @@ func withManyResults(tb testing.TB, use func(*engine.Results)) {
 	}
 	r := newRig(tb, `[{name: alert, sql: "SELECT w, n FROM s WHERE n > :level", params: [`+strings.Join(params, ",")+"]}]")
 	r.deliver = use
-	r.push(100, strings.Fields(strings.Repeat("ACME ", 100))...)
+	r.push(100, strings.Fields(strings.Repeat("ACME ", 300))...)
 }
 
 func TestWritersAllocateNothing(t *testing.T) {
@@ -186,13 +186,13 @@ func TestWritersAllocateNothing(t *testing.T) {
 func BenchmarkJSON(b *testing.B) {
 	var once bool
 	withManyResults(b, func(results *engine.Results) {
-		if w := output.NewJSON(io.Discard); !once {
+		if w := output.NewJSON(io.Discard); !once && len(results.List) >= 500 {
+			once = true
 			for b.Loop() {
 				w.Write(results)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(results.List)), "ns/result")
 		}
-		once = true
 	})
 }
 
@@ -221,7 +221,7 @@ func TestBar(t *testing.T) {
 	bar := output.NewBar(&screen, 80)
 	bar.Show(time.Millisecond, 1, 1, 100) // too soon
 	bar.Show(2*time.Second, 3_000_000, 25, 100)
-	fmt.Fprintln(bar.Above(&screen), "result")
+	_, _ = fmt.Fprintln(bar.Above(&screen), "result")
 	bar.Show(3*time.Second, 30, 0, 0)
 	line := "[=====               ]  25%  3,000,000 rows  1,500,000/s  6s left"
 	if want := "\r" + line + "\r" + strings.Repeat(" ", len(line)) + "\rresult\n\r30 rows  10/s"; screen.String() != want {

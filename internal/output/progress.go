@@ -14,6 +14,7 @@ const (
 )
 
 // A Bar shows a run's progress on one line of a terminal. It uses no escape codes, which not every console reads.
+// A bar that cannot be drawn is no reason to stop a run, so it drops write errors.
 type Bar struct {
 	terminal io.Writer
 	width    int
@@ -39,14 +40,14 @@ func (b *Bar) Show(elapsed time.Duration, rows uint64, read, size int64) {
 		line = fmt.Sprintf("[%-*s] %3d%%  %s  %s left", barCells, strings.Repeat("=", int(done*barCells)), int(done*100), line, left)
 	}
 	line = line[:min(len(line), max(0, b.width-1))] // a line that wrapped could not be erased
-	fmt.Fprintf(b.terminal, "\r%-*s", b.drawn, line)
+	_, _ = fmt.Fprintf(b.terminal, "\r%-*s", b.drawn, line)
 	b.drawn = len(line)
 }
 
 // Erase takes the bar off the terminal, until Show next draws it.
 func (b *Bar) Erase() {
 	if b.drawn > 0 {
-		fmt.Fprintf(b.terminal, "\r%*s\r", b.drawn, "")
+		_, _ = fmt.Fprintf(b.terminal, "\r%*s\r", b.drawn, "")
 		b.drawn = 0
 	}
 }

@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -18,8 +19,7 @@ const summaryModules = 20
 
 // WriteSummary prints a run's counters for a person: what came in, how it was routed and what was held.
 func WriteSummary(to io.Writer, s *stats.Snapshot, rejected map[string]uint64, took time.Duration) error {
-	var text bytes.Buffer
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	w := &bytes.Buffer{} // cells between tabs
 	summarizeRun(w, s, took)
 	if len(s.Streams) > 0 {
 		fmt.Fprintln(w, "\nstream\trows\tlate\trejected")
@@ -34,14 +34,12 @@ func WriteSummary(to io.Writer, s *stats.Snapshot, rejected map[string]uint64, t
 	for _, m := range s.SteMs {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", escape([]byte(m.Source)), grouped(m.Rows), byteSize(int64(m.Bytes)), grouped(m.Evictions))
 	}
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	_, err := text.WriteTo(to)
-	return err
+	aligned := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	_, err := w.WriteTo(aligned)
+	return errors.Join(err, aligned.Flush())
 }
 
-func summarizeRun(w io.Writer, s *stats.Snapshot, took time.Duration) {
+func summarizeRun(w *bytes.Buffer, s *stats.Snapshot, took time.Duration) {
 	var rows uint64
 	for _, in := range s.Streams {
 		rows += in.Accepted
@@ -60,7 +58,7 @@ func summarizeRun(w io.Writer, s *stats.Snapshot, took time.Duration) {
 	}
 }
 
-func summarizeModules(w io.Writer, modules []stats.Module) {
+func summarizeModules(w *bytes.Buffer, modules []stats.Module) {
 	if len(modules) == 0 {
 		return
 	}
