@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -31,8 +33,7 @@ func (c *checkCommand) Run(con *console) error {
 	if err != nil {
 		return usageError{err}
 	}
-	buffered := bufio.NewWriter(con.stdout)
-	w := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
+	w := &bytes.Buffer{} // cells between tabs
 	queries, tables := m.Queries(), 0
 	for _, q := range queries {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", q.Name, kindOf(q), columnsOf(q))
@@ -45,10 +46,10 @@ func (c *checkCommand) Run(con *console) error {
 	}
 	fmt.Fprintf(w, "%s is valid: %s, %s, %s\n", c.Rules,
 		counted(len(sources)-tables, "stream", "streams"), counted(tables, "table", "tables"), counted(len(queries), "query", "queries"))
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	buffered := bufio.NewWriter(con.stdout)
+	aligned := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
+	_, err = w.WriteTo(aligned)
+	return cmp.Or(err, aligned.Flush(), buffered.Flush())
 }
 
 func kindOf(q *machine.Query) string {

@@ -42,6 +42,9 @@ type console struct {
 	stdout, stderr io.Writer
 }
 
+// tell prints a line on standard error. If that fails, there is nowhere left to say so.
+func (con *console) tell(words ...any) { _, _ = fmt.Fprintln(con.stderr, words...) }
+
 func main() {
 	os.Exit(execute(os.Args[1:], &console{os.Stdin, os.Stdout, os.Stderr}))
 }
@@ -93,15 +96,15 @@ func report(con *console, err error) int {
 		return statusInterrupted
 	}
 	if problems, ok := errors.AsType[catalog.Problems](err); ok {
-		fmt.Fprintln(con.stderr, problems)
+		con.tell(problems)
 		return statusUsage
 	}
 	if data, ok := errors.AsType[dataError](err); ok {
-		fmt.Fprintln(con.stderr, data)
+		con.tell(data)
 		return statusFailure
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		fmt.Fprintln(con.stderr, "eddyq:", line)
+		con.tell("eddyq:", line)
 	}
 	if errors.As(err, &usageError{}) {
 		return statusUsage
@@ -121,7 +124,7 @@ func loadRules(con *console, path string) (*catalog.Catalog, error) {
 
 func warn(con *console, warnings catalog.Problems) {
 	if len(warnings) > 0 {
-		fmt.Fprintln(con.stderr, warnings)
+		con.tell(warnings)
 	}
 }
 

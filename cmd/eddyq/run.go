@@ -123,7 +123,8 @@ func (c *runCommand) conclude(con *console, m *machine.Machine, firstRejected *c
 		for _, n := range counters.Rejected {
 			rejected += n
 		}
-		fmt.Fprintf(con.stderr, "%v\n%d rows rejected\n", firstRejected, rejected)
+		con.tell(firstRejected)
+		con.tell(rejected, "rows rejected")
 	}
 	if counters.Failed > 0 {
 		return fmt.Errorf("%d of the queries passed a limit, and their results stop there", counters.Failed)

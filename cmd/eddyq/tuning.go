@@ -12,7 +12,7 @@ import (
 
 // tuning holds the flags that change how fast results come, and never what they are. A command embeds it.
 type tuning struct {
-	Policy  string `group:"Tuning (changes no result):" enum:"adaptive,lottery,static,random" default:"adaptive" help:"How the eddy routes: ${enum}."`
+	Policy  string `group:"Tuning (changes no result):" enum:"adaptive,lottery,static,random" default:"adaptive" help:"How the eddy routes: adaptive, lottery, static or random."`
 	Batch   count  `group:"Tuning (changes no result):" placeholder:"N" help:"The most rows routed at once (default: 1024)."`
 	Workers count  `group:"Tuning (changes no result):" placeholder:"N" help:"Threads that parse the input (default: one for each core)."`
 }
