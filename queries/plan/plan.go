@@ -6,8 +6,11 @@ package plan
 
 import "github.com/eddyq/eddyq/internal/column"
 
-// MaxItems is the greatest number of items in a FROM. A block may have one more, which the planner adds.
-const MaxItems = 8
+// MaxItems is the greatest number of items in a FROM. The planner may add to a block's, up to MaxBlockItems.
+const (
+	MaxItems      = 8
+	MaxBlockItems = 15
+)
 
 // A Query is the plan of one query, or of those instances of a template whose parameters have one set of types.
 type Query struct {
@@ -26,48 +29,23 @@ type Instances struct {
 	Params   *column.Batch  // a column for each of Plan.Params
 	TagNames []string       // the parameters that the query does not use
 	Tags     *column.Batch  // a String column for each of TagNames
+	Expires  *column.Vector // Timestamps at which the instances retire, NULL for never; or nil
 }
-
-// Operator is what a node does with the rows of its blocks.
-type Operator uint8
-
-// The operators.
-const (
-	// Rows gives the stream of its driven blocks' rows: within an instant, by block, by driving row, and by value.
-	Rows Operator = iota
-	// Changes gives the relation that is the bag union of its blocks, netted within each instant.
-	Changes
-	// IStream gives the stream of the rows that Changes would add.
-	IStream
-	// DStream gives the stream of the rows that Changes would remove.
-	DStream
-	// Ticks gives a stream with no columns and one row at each instant when a driven block gives any.
-	// RSTREAM is a block that ticks drive against a relation.
-	Ticks
-)
-
-// A Node is an operator and the blocks that feed it, which all select the same types.
-type Node struct {
-	Operator Operator
-	Inputs   []*Block
-	Columns  []column.Type
-}
-
-// Types implements [Source].
-func (n *Node) Types() []column.Type { return n.Columns }
-
-// IsStream implements [Source].
-func (n *Node) IsStream() bool { return n.Operator != Changes }
 
 // A Block selects, joins and projects.
 //
-// In a driven block, each row of Items[0], a stream with no window, is run alone against the other items as
-// they stand at its instant. Any other block is a relation, and gives its changes.
+// In a driven block, each row of Items[0], a stream, is run alone against the other items as they stand at its
+// instant. That is when it enters its window, which can only delay it. Any other block is a relation, and gives
+// its changes.
 type Block struct {
 	Driven bool
 	Items  []Item
 	Where  *Expr // with the conditions of the inner joins; nil is true
 	Select []*Expr
+
+	// Cause is set where Items[0] has several rows for each driving row of the query as it was written.
+	// It is an Int column of that item, which holds the Position of that driving row.
+	Cause *Expr
 }
 
 // An Item is one entry of a block's FROM.
@@ -76,6 +54,8 @@ type Item struct {
 	Window Window // only for a stream
 	Outer  bool   // a LEFT JOIN, only in a driven block
 	On     *Expr  // an outer item's condition, over it and earlier items; nil is true
+
+	Of *Materialized // if the item names one; Source and Window are then copied from it
 }
 
 // Types returns the types of the columns that b selects.
@@ -85,16 +65,4 @@ func (b *Block) Types() []column.Type {
 		types[i] = e.Type
 	}
 	return types
-}
-
-// Walk calls visit for each block that feeds n, directly or not, inputs first.
-func (n *Node) Walk(visit func(*Block)) {
-	for _, b := range n.Inputs {
-		for _, item := range b.Items {
-			if inner, ok := item.Source.(*Node); ok {
-				inner.Walk(visit)
-			}
-		}
-		visit(b)
-	}
 }

@@ -44,10 +44,31 @@ func (t *Table) IsStream() bool { return false }
 // A Window says which rows of a stream an item holds. The zero Window holds all of them.
 // Its limits read no item: they are constants or parameters. A nil limit does not apply.
 type Window struct {
-	Partition []int // columns; Rows counts within each of their keys
+	Partition []int // columns; Rows and Reach apply within each of their keys
 	Rows      *Expr // an Int
 	Range     *Expr // an Interval; NOW is a range of 1 ns
+
+	Slide    *Expr // an Interval; it goes with Range alone, or with no limit
+	Periodic bool  // with Slide: rows are stamped with their period's end, so one on a boundary belongs before it
+
+	Reach *Expr // a Double: a row stays while its Field is within this of the greatest so far; with no other limit
+	Field int   // an Int or Double column, or a Timestamp or Interval one, which counts in seconds
+
+	Delay *Expr // an Interval; with no other limit
 }
 
 // Params appends the indexes of the parameters in w that are not among indexes yet.
-func (w *Window) Params(indexes []int) []int { return w.Range.Params(w.Rows.Params(indexes)) }
+func (w *Window) Params(indexes []int) []int {
+	for _, limit := range []*Expr{w.Rows, w.Range, w.Slide, w.Reach, w.Delay} {
+		indexes = limit.Params(indexes)
+	}
+	return indexes
+}
+
+// A Materialized is a named window, which is kept whole from when it is added. Plans refer to it by pointer.
+type Materialized struct {
+	Name    string
+	Stream  *Stream
+	Window  Window // with no parameters
+	Indexed []int  // the columns of its declared indexes
+}
