@@ -24,6 +24,8 @@ import (
 type commands struct {
 	Run   runCommand   `cmd:"" help:"Run the rules over files, and print the results."`
 	Check checkCommand `cmd:"" help:"Report the rules' errors and warnings, and what each query gives."`
+	Serve serveCommand `cmd:"" help:"Run the rules as an HTTP service."`
+	Demo  demoCommand  `cmd:"" help:"Run the service on a generated market that drifts."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

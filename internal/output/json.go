@@ -90,22 +90,43 @@ func (e *Encoder) Reset(results *engine.Results) {
 // Append appends the line of the batch's ith result, with its newline. A seq of 0 is left out.
 func (e *Encoder) Append(dst []byte, i int, seq uint64) []byte {
 	r := &e.results.List[i]
+	j := e.queries.get(e.results.Query(r.Query))
+	dst = e.AppendInstance(append(dst, j.head...), i)
+	if seq != 0 {
+		dst = strconv.AppendUint(append(dst, `,"seq":`...), seq, 10)
+	}
+	if !e.hasTail(r, j) {
+		e.encodeTail(r, j)
+	}
+	return append(dst, e.tail...)
+}
+
+// AppendInstance appends the part of the ith result's line between the query and the seq: its id and tags, if any.
+func (e *Encoder) AppendInstance(dst []byte, i int) []byte {
+	r := &e.results.List[i]
 	q := e.results.Query(r.Query)
-	j := e.queries.get(q)
-	dst = append(dst, j.head...)
 	if q.Template {
 		dst = literal.AppendQuoted(append(dst, `,"id":`...), e.instances[i].id)
 	}
 	if e.instances[i].tagged {
 		dst = appendTags(dst, q, r.Instance)
 	}
-	if seq != 0 {
-		dst = strconv.AppendUint(append(dst, `,"seq":`...), seq, 10)
-	}
-	if len(e.tail) == 0 || r.Row != e.row || r.Instant != e.instant || r.Removed != e.removed || j.columns != e.columns {
+	return dst
+}
+
+// Tail returns the part of the ith result's line after the seq, which is valid until the next call,
+// and whether it is that of the batch's last result to be encoded.
+func (e *Encoder) Tail(i int) (tail []byte, repeated bool) {
+	r := &e.results.List[i]
+	j := e.queries.get(e.results.Query(r.Query))
+	if repeated = e.hasTail(r, j); !repeated {
 		e.encodeTail(r, j)
 	}
-	return append(dst, e.tail...)
+	return e.tail, repeated
+}
+
+func (e *Encoder) hasTail(r *engine.Result, j *jsonQuery) bool {
+	return len(e.tail) > 0 && r.Row == e.row && r.Instant == e.instant && r.Removed == e.removed && j.columns == e.columns
 }
 
 func appendTags(dst []byte, q *engine.Query, instance uint32) []byte {

@@ -1,0 +1,39 @@
+package server
+
+import "net/http"
+
+var errStopping = refusalf(http.StatusServiceUnavailable, "eddyq is stopping, and takes no more rows")
+
+func (s *Server) getHealthy(w http.ResponseWriter, _ *http.Request) error {
+	return writeText(w, "eddyq is healthy.\n")
+}
+
+func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) error {
+	if s.draining.Err() != nil {
+		return errStopping
+	}
+	return writeText(w, "eddyq is ready.\n")
+}
+
+// write marks a handler as one that may change the machine, which [Server.Drain] waits for.
+func (s *Server) write(handle handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if !s.writes.TryRLock() { // only Drain locks it for writing
+			return errStopping
+		}
+		defer s.writes.RUnlock()
+		if s.draining.Err() != nil {
+			return errStopping
+		}
+		return handle(w, r)
+	}
+}
+
+// Drain refuses new rows, and waits for the requests that are bringing some. It then lets the followers end,
+// so each of them gets the results of every row that was accepted.
+func (s *Server) Drain() {
+	s.stop.writes()
+	s.writes.Lock()
+	defer s.writes.Unlock()
+	s.stop.followers()
+}

@@ -1,0 +1,108 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/eddyq/eddyq/queries"
+)
+
+// A refusal is an error as a client gets it.
+type refusal struct {
+	status  int
+	Message string `json:"error"`
+	Line    int    `json:"line,omitempty"`
+}
+
+func (e *refusal) Error() string { return e.Message }
+
+func refusalf(status int, format string, args ...any) *refusal {
+	return &refusal{status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+const (
+	smallBody = 256 << 10 // net/http reads this much of an unread body by itself
+	linger    = 5 * time.Second
+)
+
+// refuse answers with an error. Many clients read nothing until they have sent everything, and would see only
+// a broken connection, so the rest of a large body is then discarded for a while.
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	answer, ok := errors.AsType[*refusal](err)
+	if !ok {
+		answer = refusalf(http.StatusInternalServerError, "%v", err)
+		s.options.Log.Error("A request failed", "method", r.Method, "path", r.URL.Path, "err", err)
+	} else {
+		s.options.Log.Debug("Refused a request", "method", r.Method, "path", r.URL.Path, "status", answer.status, "err", err)
+	}
+	if 0 <= r.ContentLength && r.ContentLength < smallBody {
+		writeJSON(w, answer.status, answer)
+		return
+	}
+	w.Header().Set("Connection", "close")
+	writeJSON(w, answer.status, answer)
+	if conn := http.NewResponseController(w); conn.Flush() == nil && conn.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, answer any) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(answer) // answers hold only strings and integers
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(text.Len()))
+	w.WriteHeader(status)
+	_, _ = text.WriteTo(w) // it fails only if the client has left
+}
+
+// suggest asks whether word misspells one of the candidates, or else returns otherwise.
+func suggest(word string, candidates []string, otherwise string) string {
+	if meant := queries.Suggest(word, candidates); meant != "" {
+		return fmt.Sprintf("did you mean %q?", meant)
+	}
+	return otherwise
+}
+
+// unknown is the refusal of a name that no stream, table or query (the kind) has.
+func (s *Server) unknown(kind, name string) error {
+	m := s.options.Machine
+	if source := m.Source(name); source != nil {
+		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its rows go to POST /v1/%[2]ss/%[1]s", source.Name, source.Kind(), kind)
+	}
+	if q := m.Query(name); q != nil {
+		return refusalf(http.StatusNotFound, "%q is a query, not a %s: its results are at GET /v1/queries/%[1]s/results", q.Name, kind)
+	}
+	var names []string
+	for _, source := range m.Sources() {
+		if source.Kind() == kind {
+			names = append(names, source.Name)
+		}
+	}
+	if kind == "query" {
+		for _, q := range m.Queries() {
+			names = append(names, q.Name)
+		}
+	}
+	return refusalf(http.StatusNotFound, "there is no %s named %q: %s", kind, name, suggest(name, names, "the rules declare "+some(names)))
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const most = 10
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

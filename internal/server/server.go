@@ -1,0 +1,155 @@
+// Package server is the HTTP API of a machine: rows in, results out.
+//
+// Every request passes the guard, and then goes to one of the routes listed in this file. A handler returns its
+// refusal as an error, and one place writes those as JSON.
+package server
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"time"
+
+	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server/results"
+)
+
+// Options configure a Server. All are needed but the last two.
+type Options struct {
+	Machine *machine.Machine
+	Results *results.Store // where the machine delivers
+	Metrics http.Handler
+	Log     *slog.Logger
+	Now     func() time.Time // the machine's wall clock
+	Workers int              // the most requests that parse at once
+
+	Host    string // a name that clients may call the server by, besides localhost and loopback addresses
+	AnyHost bool   // whether they may call it anything
+}
+
+// A Server answers HTTP requests.
+type Server struct {
+	options Options
+	routes  []route
+	mux     *http.ServeMux
+
+	intakes sync.Map      // from *catalog.Source to *intake
+	workers chan struct{} // holds a token for each request that is parsing
+
+	writes   sync.RWMutex // each request that may change the machine holds it for reading
+	draining context.Context
+	drained  context.Context
+	stop     struct{ writes, followers context.CancelFunc }
+}
+
+type handler func(http.ResponseWriter, *http.Request) error
+
+type route struct {
+	method, path string
+	handle       handler
+	summary      string
+}
+
+// New returns a server.
+func New(o Options) *Server {
+	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
+	s.draining, s.stop.writes = context.WithCancel(context.Background())
+	s.drained, s.stop.followers = context.WithCancel(context.Background())
+	s.routes = []route{
+		{http.MethodPost, "/v1/streams/{name}", s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
+		{http.MethodPost, "/v1/tables/{name}", s.write(s.postRows("table")), "Changes to a table."},
+		{http.MethodGet, "/v1/queries/{name}/results", s.getResults, "A query's results, as NDJSON. Takes after=SEQ, follow=false and id=ID."},
+		{http.MethodGet, "/metrics", s.getMetrics, "Metrics, for Prometheus."},
+		{http.MethodGet, "/-/healthy", s.getHealthy, "200 while the process runs."},
+		{http.MethodGet, "/-/ready", s.getReady, "200 while it takes rows."},
+		{http.MethodGet, "/", s.getIndex, "This list."},
+	}
+	byPath := map[string][]route{}
+	for _, r := range s.routes {
+		byPath[r.path] = append(byPath[r.path], r)
+	}
+	for path, routes := range byPath {
+		if path == "/" {
+			path = "/{$}"
+		}
+		s.mux.Handle(path, s.answer(byMethod(routes)))
+	}
+	s.mux.Handle("/", s.answer(s.noRoute))
+	return s
+}
+
+// ServeHTTP implements [http.Handler].
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := s.guard(r); err != nil {
+		s.refuse(w, r, err)
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+func (s *Server) answer(handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			s.refuse(w, r, err)
+		}
+	}
+}
+
+// byMethod picks among the routes of one path.
+func byMethod(routes []route) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var allowed []string
+		for _, route := range routes {
+			if r.Method == route.method || r.Method == http.MethodHead && route.method == http.MethodGet {
+				return route.handle(w, r)
+			}
+			if allowed = append(allowed, route.method); route.method == http.MethodGet {
+				allowed = append(allowed, http.MethodHead)
+			}
+		}
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		return refusalf(http.StatusMethodNotAllowed, "%s takes %s, not %s", routes[0].path, strings.Join(allowed, " or "), r.Method)
+	}
+}
+
+// noRoute suggests the route that is nearest to the path, with the request's own name in it.
+func (s *Server) noRoute(_ http.ResponseWriter, r *http.Request) error {
+	parts := strings.Split(r.URL.Path, "/")
+	var paths []string
+	for _, route := range s.routes {
+		path := route.path
+		if at := slices.Index(strings.Split(path, "/"), "{name}"); at >= 0 && at < len(parts) && parts[at] != "" {
+			path = strings.Replace(path, "{name}", parts[at], 1)
+		}
+		paths = append(paths, path)
+	}
+	return refusalf(http.StatusNotFound, "there is nothing at %q: %s", r.URL.Path, suggest(r.URL.Path, paths, "GET / lists the routes"))
+}
+
+func (s *Server) getIndex(w http.ResponseWriter, _ *http.Request) error {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, r := range s.routes {
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", r.method, r.path, r.summary) // a Builder never fails
+	}
+	_ = table.Flush()
+	return writeText(w, "eddyq\n\n"+text.String())
+}
+
+func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request) error {
+	s.options.Metrics.ServeHTTP(w, r)
+	return nil
+}
+
+func writeText(w http.ResponseWriter, text string) error {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, text) // it fails only if the client has left
+	return nil
+}

@@ -1,0 +1,48 @@
+package service
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+)
+
+// An Address is a place where a service may listen.
+type Address struct {
+	host     string // as it was written
+	tcp      *net.TCPAddr
+	insecure bool
+}
+
+// ParseAddress reads HOST:PORT. As the service has no authentication, it refuses an address that other machines
+// could reach, unless insecure is set. A name is resolved once, so what is checked is what is listened on.
+func ParseAddress(text string, insecure bool) (Address, error) {
+	host, _, err := net.SplitHostPort(text)
+	if err != nil {
+		return Address{}, fmt.Errorf("expected HOST:PORT, such as 127.0.0.1:8339, but got %q", text)
+	}
+	tcp, err := net.ResolveTCPAddr("tcp", text)
+	if err != nil {
+		return Address{}, err
+	}
+	if !tcp.IP.IsLoopback() && !insecure {
+		return Address{}, fmt.Errorf("other machines could reach %q, and there is no authentication: use 127.0.0.1:%d, or add --web.insecure", text, tcp.Port)
+	}
+	return Address{host, tcp, insecure}, nil
+}
+
+func (a Address) listen() (net.Listener, error) {
+	listener, err := net.ListenTCP("tcp", a.tcp)
+	if err != nil {
+		return nil, fmt.Errorf("%w (choose another address with --web.listen-address)", err)
+	}
+	return listener, nil
+}
+
+// URL returns where a client on this machine finds the service, with no slash at the end.
+func (s *Service) URL() string {
+	at := s.listener.Addr().(*net.TCPAddr)
+	if at.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(at.Port)
+	}
+	return "http://" + at.String()
+}

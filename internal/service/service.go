@@ -1,0 +1,123 @@
+// Package service puts the parts of a running eddyq together: a machine, the timer that moves its clock,
+// the store of its results, its metrics and its HTTP server. It also stops them in the order that loses nothing.
+package service
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server"
+	"github.com/eddyq/eddyq/internal/server/results"
+	"github.com/eddyq/eddyq/metrics"
+)
+
+const (
+	tickEvery     = 20 * time.Millisecond // the most that a result is delayed if only time causes it
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	grace         = 20 * time.Second // for requests in flight at a stop; Kubernetes kills after 30
+)
+
+// Config describes a service.
+type Config struct {
+	Rules   *catalog.Catalog // the service takes it over; nil stands for none
+	Tuning  machine.Options  // the service sets the functions
+	Workers int              // the most requests that parse at once
+	Address Address
+	Log     *slog.Logger
+	Version string
+}
+
+// A Service is a machine behind an HTTP listener.
+type Service struct {
+	log      *slog.Logger
+	machine  *machine.Machine
+	api      *server.Server
+	listener net.Listener
+}
+
+// Open starts the rules and listens. Connections wait until [Service.Run], which must be called.
+func Open(c Config) (*Service, error) {
+	store, latency := results.NewStore(results.Limits{}), new(metrics.Latency)
+	options := c.Tuning
+	options.Now, options.Deliver, options.Latency = time.Now, store.Append, latency.Observe
+	m, err := machine.New(c.Rules, options)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := c.Address.listen()
+	if err != nil {
+		return nil, err
+	}
+	if c.Address.insecure {
+		c.Log.Warn("There is no authentication: whoever can reach the address can send rows and read results")
+	}
+	return &Service{log: c.Log, machine: m, listener: listener, api: server.New(server.Options{
+		Machine: m, Results: store, Log: c.Log, Now: time.Now, Workers: c.Workers,
+		Host: c.Address.host, AnyHost: c.Address.insecure,
+		Metrics: metrics.Handler(metrics.Sources{Stats: m.Stats, Latency: latency, Now: time.Now, Version: c.Version}, c.Log),
+	})}, nil
+}
+
+// Machine returns the machine that the service runs.
+func (s *Service) Machine() *machine.Machine { return s.machine }
+
+// Run serves until ctx ends. It then finishes the requests in flight, ends the followers and returns nil.
+func (s *Service) Run(ctx context.Context) error {
+	web := &http.Server{
+		Handler: s.api, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	s.log.Info("Everything is in memory: rows, windows and results are lost when eddyq stops")
+	s.log.Info("Listening", "address", s.listener.Addr().String(), "queries", s.machine.Stats().Queries)
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var serving sync.WaitGroup
+	var err error
+	serving.Go(func() {
+		err = web.Serve(s.listener)
+		cancel()
+	})
+	s.tick(ctx)
+	s.stop(context.WithoutCancel(ctx), web)
+	if serving.Wait(); errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// tick lets time pass for the machine, so that rows leave their windows with no arrival needed.
+func (s *Service) tick(ctx context.Context) {
+	ticker := time.NewTicker(tickEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			s.machine.Tick()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Service) stop(ctx context.Context, web *http.Server) {
+	s.log.Info("Stopping")
+	ctx, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	var draining sync.WaitGroup
+	draining.Go(s.api.Drain)
+	if web.Shutdown(ctx) != nil {
+		s.log.Warn("Closing the connections whose requests have not finished", "waited", grace)
+		_ = web.Close() // it reports only on the listener, which is closed already
+	}
+	draining.Wait()
+	s.log.Info("Stopped")
+}

@@ -1,0 +1,53 @@
+// Package metrics shows a machine's counters to Prometheus. It is not a supported API.
+//
+// The engine counts in plain fields, and each scrape copies them once, so a metric costs nothing for each row.
+// No label holds a query's name or an instance's id: the series do not grow with the queries.
+package metrics
+
+import (
+	"log/slog"
+	"net/http"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/eddyq/eddyq/internal/machine"
+)
+
+// Sources are what the metrics are read from.
+type Sources struct {
+	Stats   func() machine.Stats
+	Latency *Latency
+	Now     func() time.Time // the wall clock, which watermarks lag behind
+	Version string
+}
+
+// Handler returns the handler of /metrics.
+func Handler(from Sources, log *slog.Logger) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		&machineCollector{stats: from.Stats, now: from.Now}, from.Latency, buildInfo(from.Version),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError), ErrorHandling: promhttp.ContinueOnError,
+	})
+}
+
+func buildInfo(version string) prometheus.Collector {
+	labels := prometheus.Labels{"version": version, "revision": "unknown", "goversion": runtime.Version()}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				labels["revision"] = setting.Value
+			}
+		}
+	}
+	return prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "eddyq_build_info", Help: "Always 1. The labels tell what is running.", ConstLabels: labels},
+		func() float64 { return 1 })
+}
