@@ -102,6 +102,10 @@ func (g *Graph) bindLanes(c *circuit, params *column.Batch) column.Vector {
 // its parameters, which it appends to used.
 func (c *circuit) describe(key []byte, used []int) ([]byte, []int) {
 	for _, w := range c.wires {
+		if w.family.Mode > Changes {
+			// A relation is empty before its first instant, so its streams depend on when that is.
+			key = binary.AppendVarint(key, c.clock.At)
+		}
 		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where}, w.condition.On, w.selected) {
 			key, used = e.AppendKey(key), e.Params(used)
 		}

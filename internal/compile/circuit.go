@@ -12,6 +12,7 @@ import (
 // A circuit is a plan's node, matched with the shared structure that runs it. Instances are added through it.
 type circuit struct {
 	node  *Node
+	clock *Clock
 	wires []wire // one for each input
 }
 
@@ -32,7 +33,9 @@ type wiring struct {
 	graph  *Graph
 	params []column.Value
 	plain  bool
-	floors map[*Source]int64 // a template's; nil for any other query
+
+	standing map[windowKey]*standing // a template's; nil for any other query
+	windows  []windowKey             // those of them that the circuits use
 }
 
 // circuit wires a node. One that reads no stream runs on the clock of the node that reads it.
@@ -43,7 +46,7 @@ func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 			clock = g.clock(streams)
 		}
 	}
-	c := &circuit{wires: make([]wire, len(p.Inputs))}
+	c := &circuit{clock: clock, wires: make([]wire, len(p.Inputs))}
 	families := make([]*Family, len(p.Inputs))
 	for i, b := range p.Inputs {
 		c.wires[i] = w.wire(b, clock, w.mode(p, b), p.Operator == plan.Ticks)
@@ -94,7 +97,7 @@ func (w *wiring) wire(b *plan.Block, clock *Clock, mode Mode, isTicks bool) wire
 		}
 		items[i] = Item{Source: source, window: source.windowSpec(&item.Window, w.params), outer: item.Outer}
 		if source.isStream() && !w.plain && !isTicks {
-			result.floors[i] = w.floor(&items[i], &item.Window)
+			result.floors[i] = w.floor(&items[i])
 		}
 	}
 	var joins []join
@@ -117,18 +120,17 @@ func (w *wiring) wire(b *plan.Block, clock *Clock, mode Mode, isTicks bool) wire
 
 // floor returns the first position of a stream that an item sees. An instance sees its template's bounded windows
 // as they stand; a window whose length is a parameter stands from the first instance that has that length.
-func (w *wiring) floor(item *Item, p *plan.Window) int64 {
-	position := item.Source.SteM.Position()
-	switch {
-	case w.floors == nil || !item.window.Bounded():
+func (w *wiring) floor(item *Item) int64 {
+	if w.standing == nil || !item.window.Bounded() {
 		return floorNow
-	case len(p.Params(nil)) > 0:
-		return position
 	}
-	if _, known := w.floors[item.Source]; !known {
-		w.floors[item.Source] = position
+	key := windowKey{len(w.windows), string(item.window.AppendKey(nil))}
+	if w.standing[key] == nil {
+		w.standing[key] = &standing{floor: item.Source.SteM.Position()}
 	}
-	return w.floors[item.Source]
+	w.standing[key].users++
+	w.windows = append(w.windows, key)
+	return w.standing[key].floor
 }
 
 // lower folds an expression's constants, and makes its positions the columns that they are.

@@ -20,7 +20,7 @@ type Query struct {
 // A template keeps what it needs to take more instances.
 type template struct {
 	width    int // holds for each instance
-	floors   map[*Source]int64
+	windows  map[windowKey]*standing
 	variants map[variantKey]*variant
 	byID     []*variant // nil where a number is free
 	of       []uint32   // by instance: its variant
@@ -36,7 +36,20 @@ type variant struct {
 	key     variantKey
 	id      uint32
 	circuit *circuit
+	windows []windowKey
 	users   int
+}
+
+// A windowKey names one of a template's bounded windows, by its place among them and its limits.
+type windowKey struct {
+	place int
+	spec  string
+}
+
+// A standing window keeps its floor for as long as any variant has it.
+type standing struct {
+	floor int64
+	users int
 }
 
 // Register adds a query, whose results will carry id. An ordinary query has the one instance 0, and a template none yet.
@@ -46,11 +59,13 @@ func (g *Graph) Register(p *plan.Query, id uint32) (*Query, error) {
 	}
 	q := &Query{id: id}
 	if p.Template {
-		q.template = &template{width: len(p.Root.Inputs), floors: map[*Source]int64{}, variants: map[variantKey]*variant{}}
-		if len(lengthParams(p)) == 0 {
-			// Its windows fill from now on, for the instances to come.
-			g.variant(q.template, p, nil, nil).users++
+		q.template = &template{width: len(p.Root.Inputs), windows: map[windowKey]*standing{}, variants: map[variantKey]*variant{}}
+		// Its windows fill from now on, for the instances to come. With NULLs, those whose lengths are parameters stay empty.
+		nulls := make([]column.Value, len(p.Params))
+		for i, param := range p.Params {
+			nulls[i] = column.Null(param.Type)
 		}
+		g.variant(q.template, p, lengthParams(p), nulls).users++
 		return q, nil
 	}
 	c := (&wiring{graph: g, plain: p.Plain}).circuit(p.Root, nil)
@@ -88,8 +103,9 @@ func (g *Graph) variant(t *template, p *plan.Query, lengths []int, params []colu
 	}
 	key := variantKey{p, string(name)}
 	if t.variants[key] == nil {
-		w := wiring{graph: g, params: params, plain: p.Plain, floors: t.floors}
+		w := wiring{graph: g, params: params, plain: p.Plain, standing: t.windows}
 		v := &variant{key: key, circuit: w.circuit(p.Root, nil)}
+		v.windows = w.windows
 		v.circuit.node.users++
 		t.variants[key], v.id = v, occupy(&t.byID, v)
 	}
@@ -161,6 +177,11 @@ func (g *Graph) RemoveInstance(q *Query, instance int32) {
 func (g *Graph) dropVariant(t *template, v *variant) {
 	delete(t.variants, v.key)
 	t.byID[v.id] = nil
+	for _, key := range v.windows {
+		if t.windows[key].users--; t.windows[key].users == 0 {
+			delete(t.windows, key)
+		}
+	}
 	g.releaseRoot(v.circuit.node)
 }
 
