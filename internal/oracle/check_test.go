@@ -1,0 +1,136 @@
+package oracle
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	seedCount = flag.Int("seeds", 1200, "the number of short scenarios")
+	longCount = flag.Int("long", 3, "the number of long scenarios")
+	onlySeed  = flag.Uint64("seed", 0, "run only the scenario with this seed")
+)
+
+func seeds(count int) (list []uint64) {
+	if *onlySeed != 0 {
+		return []uint64{*onlySeed}
+	}
+	if testing.Short() {
+		count = (count + 9) / 10
+	}
+	for seed := range uint64(count) {
+		list = append(list, seed+1)
+	}
+	return list
+}
+
+func TestShortScenarios(t *testing.T) {
+	t.Parallel()
+	size := scale{rows: 70, queries: 6, churn: 20, keys: 3, window: 6, instances: 100, run: 8}
+	for _, seed := range seeds(*seedCount) {
+		sc := randomScenario(seed, size, seed%3 == 0)
+		if err := check(sc); err != nil {
+			sc, err = shrink(sc, err)
+			t.Fatalf("to repeat this: go test ./internal/oracle -run Short -seed %d\n%v\n%v", seed, sc, err)
+		}
+	}
+}
+
+func always(instant) bool { return true }
+
+// check compares all of a scenario's results, and its counts of late rows, with the model's.
+func check(sc *scenario) error {
+	h, got := newHistory(sc), outcome{}
+	stats, err := drive(h, got.collect(always))
+	if err != nil {
+		return err
+	}
+	for i, s := range sc.sources[:streamCount] {
+		if late := stats.Streams[i].Late; late != uint64(h.of[s].late) {
+			return fmt.Errorf("stream %s counts %d late rows, want %d", s.name, late, h.of[s].late)
+		}
+	}
+	if wrong := got.differences(h.expected(always)); wrong != nil {
+		return wrong
+	}
+	return nil
+}
+
+func (h *history) expected(wanted func(instant) bool) outcome {
+	want := outcome{}
+	for _, l := range h.lives() {
+		key := resultKey(l.query.name, l.id)
+		want[key] = append(want[key], l.results(wanted)...)
+	}
+	return want
+}
+
+// A mismatch is the first query or instance whose results are wrong.
+type mismatch struct {
+	key       string
+	got, want []result
+}
+
+func (o outcome) differences(want outcome) *mismatch {
+	for _, key := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(o)), maps.Keys(want)))) {
+		if !slices.EqualFunc(o[key], want[key], result.equals) {
+			return &mismatch{key, o[key], want[key]}
+		}
+	}
+	return nil
+}
+
+func (m *mismatch) Error() string {
+	same := 0
+	for same < min(len(m.got), len(m.want)) && m.got[same].equals(m.want[same]) {
+		same++
+	}
+	next := func(results []result) string {
+		var text strings.Builder
+		for _, r := range results[same:min(same+6, len(results))] {
+			fmt.Fprint(&text, "\n\t", r)
+		}
+		return text.String()
+	}
+	return fmt.Sprintf("%s has %d results, want %d. After %d that agree, got:%s\nwant:%s",
+		m.key, len(m.got), len(m.want), same, next(m.got), next(m.want))
+}
+
+// shrink takes steps out of a failing scenario for as long as it still fails. What is left is usually
+// one query and a few rows.
+func shrink(sc *scenario, failure error) (*scenario, error) {
+	var single []step
+	for _, s := range sc.steps {
+		if p, ok := s.(put); ok {
+			for _, in := range p.instances {
+				single = append(single, put{p.query, []instance{in}})
+			}
+		} else {
+			single = append(single, s)
+		}
+	}
+	try := func(steps []step) bool {
+		smaller := sc.with(steps)
+		err := check(smaller)
+		if err != nil {
+			sc, failure = smaller, err
+		}
+		return err != nil
+	}
+	try(single)
+	for before := -1; before != len(sc.steps); {
+		before = len(sc.steps)
+		for n := len(sc.steps) / 2; n > 0; n /= 2 {
+			for i := 0; i+n <= len(sc.steps); {
+				if !try(slices.Concat(sc.steps[:i], sc.steps[i+n:])) {
+					i += n
+				}
+			}
+		}
+	}
+	return sc, failure
+}

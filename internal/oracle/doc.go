@@ -1,0 +1,23 @@
+// Package oracle checks the engine against the definition of the query language. It holds only tests.
+//
+// A scenario is some streams and tables, and a list of steps: rows, ticks of the wall clock, and queries and
+// instances that come and go. It is run through a machine, from rule text, and also worked out by a model that
+// shares no code with the planner or the engine. Each query and instance must get the same results in the same order.
+//
+// The model is a small relational algebra whose terms print themselves as SQL and evaluate themselves by brute
+// force. It keeps no state from one instant to the next: every relation is computed afresh from the whole history.
+//
+//	value, expr       values and scalar expressions
+//	window, relation  what a FROM and a SELECT hold at one instant
+//	query             the results that this gives over time
+//	history           when each row takes effect, and how far each clock has run
+//	life              when each query and instance starts and stops, and which rows it sees
+//	random_*          the generator
+//	drive, check      running a scenario through a machine, comparing, and shrinking a failure
+//
+// To add to the language, write one more expr, from or relation, and have the generator pick it.
+//
+//	go test ./internal/oracle                          # the usual seeds
+//	go test ./internal/oracle -seeds 20000 -long 20    # more of them
+//	go test ./internal/oracle -run Short -seed 17      # one again
+package oracle

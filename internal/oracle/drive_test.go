@@ -1,0 +1,218 @@
+package oracle
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/machine"
+)
+
+// outcome has the results of each query and instance, by [resultKey].
+type outcome map[string][]result
+
+// A driver gives a scenario to a machine.
+type driver struct {
+	*scenario
+	machine *machine.Machine
+	random  *rand.Rand
+	now     instant
+
+	// For a replay.
+	first, reached instant
+	lastPush       map[*source]int
+}
+
+// drive runs a history's scenario, and returns a failed command or a panic as an error.
+func drive(h *history, deliver func(*engine.Results)) (_ machine.Stats, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	d := &driver{scenario: h.scenario, random: rand.New(rand.NewPCG(h.seed, 3)), now: start, reached: dawn, lastPush: map[*source]int{}}
+	d.first, _ = h.extent(true)
+	d.machine, err = machine.New(nil, machine.Options{
+		Policy: h.policy, Batch: h.batch, Seed: h.seed, Replay: h.isReplay, Deliver: deliver,
+		Now: func() time.Time { return time.Unix(0, int64(d.now)) },
+	})
+	if err == nil {
+		err = d.run()
+	}
+	if err != nil {
+		return machine.Stats{}, err
+	}
+	return d.machine.Stats(), nil
+}
+
+func (d *driver) run() error {
+	for _, s := range d.sources {
+		if _, err := d.machine.Define("rules.yaml", []byte(s.String()), ""); err != nil {
+			return err
+		}
+	}
+	if d.until != never {
+		d.machine.StopAt(int64(d.until))
+	}
+	lastDefinition := -1
+	for n, s := range d.steps {
+		if p, ok := s.(push); ok {
+			d.lastPush[p.source] = n
+		} else if about(s) != nil {
+			lastDefinition = n
+		}
+	}
+	for n := 0; n < len(d.steps); n++ {
+		if _, ok := d.steps[n].(push); ok {
+			n = d.push(n)
+		} else if err := d.command(d.steps[n]); err != nil {
+			return fmt.Errorf("%v: %w", d.steps[n], err)
+		}
+		if d.isReplay && n >= lastDefinition && d.random.IntN(3) == 0 {
+			d.promise(n)
+		}
+	}
+	if d.isReplay {
+		d.promise(len(d.steps))
+		d.machine.Finish()
+	}
+	return nil
+}
+
+func (d *driver) command(s step) (err error) {
+	switch s := s.(type) {
+	case tick:
+		d.now = instant(s)
+		d.machine.Tick()
+	case define:
+		_, err = d.machine.Define("rules.yaml", fmt.Appendf(nil, "queries: [{name: %s, sql: %q}]", s.query.name, s.query), "")
+	case drop:
+		err = d.machine.RemoveQuery(s.query.name)
+	case put:
+		names, rows := instanceRows(s)
+		err = d.machine.AddInstances(s.query.name, names, rows)
+	case remove:
+		_, err = d.machine.RemoveInstances(s.query.name, s.id)
+	}
+	return err
+}
+
+// push gives the row of step n, with some of its source's that follow at once. It returns the last step that it took.
+func (d *driver) push(n int) int {
+	s := d.steps[n].(push).source
+	in := machine.Input{Source: d.machine.Source(s.name)}
+	in.Rows = column.NewBatch(in.Source.Plan().Types()...)
+	for _, next := range d.steps[n:min(n+1+d.random.IntN(d.cut), len(d.steps))] {
+		p, ok := next.(push)
+		if !ok || p.source != s {
+			break
+		}
+		for c, v := range p.row {
+			in.Rows.Columns[c].AppendValue(toColumn(v))
+		}
+		in.Rows.Len, in.Deletes = in.Rows.Len+1, append(in.Deletes, p.deletes)
+		if s.isTimed && !s.isTable {
+			d.reached = max(d.reached, p.row[colTS].(instant))
+		}
+	}
+	if !slices.Contains(in.Deletes, true) {
+		in.Deletes = nil
+	}
+	d.machine.Push(in)
+	return n + in.Rows.Len - 1
+}
+
+// promise tells a replay what a reader of its files would know after step n.
+func (d *driver) promise(n int) {
+	if d.machine.NeedsFirstInstant() {
+		d.machine.Begin(int64(d.first))
+	} else {
+		d.machine.Begin(engine.Dawn)
+	}
+	if d.reached != dawn {
+		d.machine.Reach(int64(d.reached))
+	}
+	for _, s := range d.sources[:streamCount] {
+		if d.lastPush[s] <= n {
+			d.machine.EndStream(d.machine.Source(s.name).Stream)
+		}
+	}
+}
+
+func instanceRows(p put) (names []string, rows *column.Batch) {
+	names = []string{"id"}
+	for _, spec := range p.query.params {
+		names = append(names, string(spec.name))
+	}
+	rows = column.NewBatch(slices.Repeat([]column.Type{column.String}, len(names))...)
+	for _, in := range p.instances {
+		cells := []column.Value{column.StringValue(in.id)}
+		for _, spec := range p.query.params {
+			v := in.params[spec.name]
+			if _, isText := v.(string); !isText && v != nil {
+				v = show(v)
+			}
+			cells = append(cells, toColumn(v))
+		}
+		rows.AppendValues(cells...)
+	}
+	return names, rows
+}
+
+func toColumn(v value) column.Value {
+	switch v := v.(type) {
+	case int64:
+		return column.IntValue(v)
+	case float64:
+		return column.DoubleValue(v)
+	case string:
+		return column.StringValue(v)
+	case bool:
+		return column.BoolValue(v)
+	case instant:
+		return column.TimestampValue(int64(v))
+	}
+	return column.Null(column.Unknown)
+}
+
+func fromColumn(v column.Value) value {
+	switch {
+	case v.Null:
+		return nil
+	case v.Type == column.Int:
+		return v.Int()
+	case v.Type == column.Double:
+		return v.Double()
+	case v.Type == column.Bool:
+		return v.Bool()
+	case v.Type == column.Timestamp:
+		return instant(v.Int())
+	}
+	return v.Text
+}
+
+// collect returns a function that adds to o the results at the wanted instants.
+func (o outcome) collect(wanted func(instant) bool) func(*engine.Results) {
+	return func(results *engine.Results) {
+		for _, r := range results.List {
+			if !wanted(instant(r.Instant)) {
+				continue
+			}
+			got := result{at: instant(r.Instant), removed: r.Removed}
+			for _, v := range results.Rows.Row(int(r.Row)) {
+				got.row = append(got.row, fromColumn(v))
+			}
+			key := keyOf(results, r)
+			o[key] = append(o[key], got)
+		}
+	}
+}
+
+func keyOf(results *engine.Results, r engine.Result) string {
+	q := results.Query(r.Query)
+	return resultKey(q.Name, string(q.InstanceID(r.Instance)))
+}
