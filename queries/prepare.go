@@ -20,6 +20,10 @@ import (
 type Scope interface {
 	// Lookup returns the *plan.Stream or *plan.Table with a name, ignoring case, or nil.
 	Lookup(name string) plan.Source
+	// Window returns the materialized window with a name, or nil.
+	Window(name string) *plan.Materialized
+	// Query returns the query, view or template with a name, or nil.
+	Query(name string) *Prepared
 	// Names lists every name. It is called only to suggest one for a misspelling.
 	Names() []string
 }
@@ -37,14 +41,30 @@ type Problem struct {
 	Message     string // names the offending word
 	Hint        string // a way out
 	Warning     bool
+
+	// Option is set if the problem lies in the [Options] rather than in a text. It is "alert", "alert.by",
+	// "alert.for", "throttle", "throttle.by" or "throttle.every".
+	Option string
+	Text   int // which of several texts, or which entry of a Hold's By
 }
 
 // Prepare parses and checks a query. The problems are in the order of the text.
 // The Prepared is nil if any of them is an error.
 func Prepare(name, sql string, scope Scope, limits Limits) (*Prepared, []Problem) {
-	in := input{name: name, sql: sql, scope: scope, limits: cql.Limits(limits).OrDefaults()}
+	return prepare(input{name: name, sql: sql, scope: scope, limits: cql.Limits(limits).OrDefaults()})
+}
+
+// PrepareWith is [Prepare] for a query with options. Several texts are the SELECTs INTO one name:
+// they must all give streams, which are merged as by UNION ALL.
+func PrepareWith(name string, sqls []string, options Options, scope Scope, limits Limits) (*Prepared, []Problem) {
+	in := input{name: name, options: options, scope: scope, limits: cql.Limits(limits).OrDefaults()}
+	in.sql = sqls[0]
+	return prepare(in)
+}
+
+func prepare(in input) (*Prepared, []Problem) {
 	best := read(in)
-	if best.prepared == nil && strings.Contains(sql, "||") {
+	if best.prepared == nil && strings.Contains(in.sql, "||") {
 		in.pipes = cql.PipesOr
 		if other := read(in); other.isBetterThan(best) {
 			best = other
@@ -60,6 +80,7 @@ func Suggest(word string, candidates []string) string { return cql.Suggest(word,
 // An input is all that a walk depends on, but for the types of the parameters.
 type input struct {
 	name, sql string
+	options   Options
 	scope     Scope
 	limits    cql.Limits
 	pipes     cql.Pipes

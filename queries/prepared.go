@@ -12,7 +12,7 @@ import (
 type Prepared struct {
 	Params   []Param       // in the order of their first use; none unless it is a template
 	IsStream bool          // whether its results are a stream, rather than a relation
-	Sources  []plan.Source // the streams and tables that it names, each once
+	Sources  []plan.Source // the streams and tables that it reads, directly or not, each once
 
 	// ArrivalWindows lists its time windows over streams that are stamped on arrival.
 	ArrivalWindows []ArrivalWindow
@@ -26,14 +26,16 @@ type Prepared struct {
 type Param struct {
 	Name   string // as first written, without the colon; names ignore case
 	Type   column.Type
-	Number bool // each value is an Int or a Double, as written; Type is then Double
-	Offset int  // of its first use
+	Number bool   // each value is an Int or a Double, as written; Type is then Double
+	Offset int    // of its first use
+	Option string // "alert.for" or "throttle.every" if that is its only use
 }
 
 // An ArrivalWindow is a window that measures time over a stream with no time column.
 type ArrivalWindow struct {
 	Stream      *plan.Stream
 	Offset, End int // of the window, in the text
+	Text        int // which of several texts
 }
 
 // variants makes and keeps a template's plans for Int values of its Numbers.

@@ -19,6 +19,10 @@ type testScope map[string]plan.Source
 
 func (s testScope) Lookup(name string) plan.Source { return s[strings.ToLower(name)] }
 
+func (s testScope) Window(string) *plan.Materialized { return nil }
+
+func (s testScope) Query(string) *Prepared { return nil }
+
 func (s testScope) Names() []string { return slices.Collect(maps.Keys(s)) }
 
 // columnsOf reads "name type, …".

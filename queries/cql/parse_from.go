@@ -69,6 +69,7 @@ func (p *parser) item() From {
 		item.Query = p.queryArm()
 	default:
 		item.Name = p.name("a stream or a table")
+		p.reads.add(item.Name)
 	}
 	item.Window = p.window()
 	if item.Alias = p.aliasName(); item.Window == nil {

@@ -30,10 +30,12 @@ func (p *parser) query() Query {
 		p.expect("AS")
 		binding.Query = p.queryInParens()
 		with.Bindings = append(with.Bindings, binding)
+		p.reads.hide(binding.Name)
 	}
 	body := p.token.Offset
 	with.Query = p.queryTail(body, p.queryArm())
 	with.Span = p.since(start)
+	p.reads.reveal(with.Bindings)
 	return with
 }
 

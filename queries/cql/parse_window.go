@@ -16,12 +16,23 @@ func isUnit(word string) bool {
 
 var windowWords = []string{"RANGE", "ROWS", "NOW", "PARTITION", "DELAY", "SLIDE", "PRECEDING", "UNBOUNDED"}
 
+const moreWindow = "only a RANGE takes more, which is one of SLIDE, PRECEDING and ON"
+
 // window reads a window in brackets, if there is one.
 func (p *parser) window() *Window {
 	if !p.at("[") {
 		return nil
 	}
 	start := p.next().Offset
+	w := p.windowBody()
+	if !p.accept("]") {
+		p.unexpectedWith(`"]"`, "close the window; "+moreWindow, windowWords)
+	}
+	w.Span = p.since(start)
+	return w
+}
+
+func (p *parser) windowBody() *Window {
 	w := &Window{}
 	switch {
 	case p.accept("NOW"):
@@ -31,19 +42,51 @@ func (p *parser) window() *Window {
 	case p.at("UNBOUNDED"):
 		w.Rows = p.extent()
 	default:
-		if p.accept("PARTITION") {
-			p.expect("BY")
-			for more := true; more; more = p.accept(",") {
-				w.Partition = append(w.Partition, p.ref(p.name("a column")))
-			}
+		if p.partition(w); p.acceptWord("SIZE") {
+			p.size(w)
+			p.partition(w)
+		} else {
+			p.windowLimits(w)
 		}
-		p.windowLimits(w)
 	}
-	if !p.accept("]") {
-		p.unexpectedWith(`"]"`, "close the window; only a RANGE takes more, which is one of SLIDE, PRECEDING and ON", windowWords)
-	}
-	w.Span = p.since(start)
 	return w
+}
+
+func (p *parser) partition(w *Window) {
+	if w.Partition == nil && p.accept("PARTITION") {
+		p.expect("BY")
+		for more := true; more; more = p.accept(",") {
+			w.Partition = append(w.Partition, p.ref(p.name("a column")))
+		}
+	}
+}
+
+// acceptWord passes a word that is a keyword only here.
+func (p *parser) acceptWord(word string) bool {
+	if p.token.kind != wordToken || !strings.EqualFold(p.token.In(p.text), word) {
+		return false
+	}
+	p.next()
+	return true
+}
+
+// size reads what follows StreamSQL's SIZE, as the ROWS or RANGE that it means.
+func (p *parser) size(w *Window) {
+	start := p.token.Offset
+	amount := p.amount()
+	hasUnit := p.previous.kind == durationToken
+	switch {
+	case p.acceptWord("TUPLES"):
+		w.Rows = amount
+	case p.accept("TIME"):
+		if w.Range = amount; !hasUnit {
+			w.Range = &Interval{Span: p.since(start), Amount: amount, Unit: Name{Span: p.previous.Span, Text: "seconds"}}
+		}
+	case p.accept("ON"):
+		w.Range, w.On = amount, p.ref(p.name("a column"))
+	default:
+		p.unexpectedWith("TUPLES, TIME or ON", "write SIZE 100 TUPLES, SIZE 60 TIME for seconds, or SIZE 5 ON value", []string{"TUPLES", "TIME"})
+	}
 }
 
 // windowLimits reads ROWS, RANGE or both, in either order.

@@ -43,18 +43,7 @@ type Parser struct{ slabs slabs }
 // Parse reads one query, which may end in a semicolon. It stops at the first mistake.
 // The tree is valid until the next call.
 func (r *Parser) Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
-	r.slabs.reset()
-	p := parser{text: text, limits: limits.OrDefaults(), pipes: pipes, slabs: &r.slabs}
-	if len(text) > p.limits.Text {
-		return Tree{}, &Error{
-			Message: fmt.Sprintf("the query text has %d bytes, and the limit is %d", len(text), p.limits.Text),
-			Hint:    "move long lists into a table or a template's parameters, or " + raise("query_text"),
-		}
-	}
-	if !utf8.ValidString(text) {
-		return Tree{}, encodingError(text)
-	}
-	p.next()
+	p := r.begin(text, limits, pipes)
 	query := p.query()
 	if p.accept(";") && p.token.kind != endToken {
 		p.fail(p.token.Span, "unexpected "+p.found()+" after the semicolon", "give each query its own entry")
@@ -66,6 +55,33 @@ func (r *Parser) Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
 		return Tree{}, p.err
 	}
 	return Tree{Query: query, Params: p.params}, nil
+}
+
+// ParseWindow reads what stands between the brackets of a window. The tree has its parameters, and no query.
+func (r *Parser) ParseWindow(text string, limits Limits) (*Window, Tree, *Error) {
+	p := r.begin(text, limits, PipesJoin)
+	w := p.windowBody()
+	if p.token.kind != endToken {
+		p.unexpectedWith("the end of the window", moreWindow, windowWords)
+	}
+	w.Span = p.since(0)
+	return w, Tree{Params: p.params}, p.err
+}
+
+// begin returns a parser at the first token, or one that has already failed.
+func (r *Parser) begin(text string, limits Limits, pipes Pipes) parser {
+	r.slabs.reset()
+	p := parser{text: text, limits: limits.OrDefaults(), pipes: pipes, slabs: &r.slabs}
+	switch {
+	case len(text) > p.limits.Text:
+		p.fail(Span{}, fmt.Sprintf("the query text has %d bytes, and the limit is %d", len(text), p.limits.Text),
+			"move long lists into a table or a template's parameters, or "+raise("query_text"))
+	case !utf8.ValidString(text):
+		err := encodingError(text)
+		p.fail(err.Span, err.Message, err.Hint)
+	}
+	p.next()
+	return p
 }
 
 // A parser descends recursively. After an error it sees only the end of the text, so every loop stops
@@ -85,6 +101,7 @@ type parser struct {
 
 	params     []Name
 	paramIndex map[string]int
+	reads      *reads // nil unless they are wanted
 }
 
 // next moves on, and returns the token that it passed.

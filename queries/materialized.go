@@ -1,0 +1,35 @@
+package queries
+
+import (
+	"github.com/eddyq/eddyq/queries/cql"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// PrepareWindow checks a materialized window over a stream, given what would stand between its brackets.
+// The window is nil if any of the problems is an error. Its Indexed is left for the caller.
+func PrepareWindow(name, window string, stream *plan.Stream, limits Limits) (*plan.Materialized, []Problem) {
+	w := borrowWorkspace()
+	defer w.release()
+	in := input{name: name, sql: window, limits: cql.Limits(limits).OrDefaults()}
+	syntax, tree, err := w.parser.ParseWindow(window, in.limits)
+	if err != nil {
+		return nil, []Problem{{Offset: err.Offset, End: err.End, Message: err.Message, Hint: err.Hint}}
+	}
+	c := w.walk(in, checking, nil)
+	it := &item{syntax: &cql.Item{Span: syntax.Span, Window: syntax}, name: stream.Name, source: stream, columns: stream.Columns}
+	switch {
+	case len(tree.Params) > 0:
+		c.fail(tree.Params[0].Span, "a materialized window cannot have the parameter :"+tree.Params[0].Text,
+			"write a constant, or put the window in the template itself")
+	case syntax.Delay != nil:
+		c.fail(syntax.Span, "DELAY is not a window, so it cannot be materialized", "write it in the FROM of a query")
+	case syntax.Preceding.Written():
+		c.fail(syntax.Preceding, "PRECEDING depends on a query's driving row, so it cannot be materialized", "write it in the FROM of a query")
+	default:
+		c.window(it)
+	}
+	if c.errors > 0 {
+		return nil, c.problems
+	}
+	return &plan.Materialized{Name: name, Stream: stream, Window: it.window}, c.problems
+}
