@@ -1,7 +1,6 @@
 package predindex
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -54,7 +53,7 @@ func (a *attribute) bind(t *term, constants []column.Vector, i int) (bound, bool
 			id, _ := a.constants.Acquire(constants, i)
 			p, a.of = point{floor: int64(id), exact: true}, nil
 		case heads:
-			p, op = point{floor: int64(head(constants[c].Text(i))), exact: true}, inclusive(op)
+			p, op = point{floor: constants[c].Rank(i), exact: true}, inclusive(op)
 		}
 		if op == plan.NotEqual {
 			return p.others(), true
@@ -70,12 +69,6 @@ func inclusive(op plan.Op) plan.Op {
 		return plan.LessEqual
 	}
 	return plan.GreaterEqual
-}
-
-func head(text []byte) uint64 {
-	var first [8]byte
-	copy(first[:], text)
-	return binary.BigEndian.Uint64(first[:]) ^ 1<<63
 }
 
 func (a *attribute) release(k kind, b bound) {
@@ -135,7 +128,7 @@ func (a *attribute) convert(values *column.Vector, keys []uint64) {
 		}
 	case a.domain == heads:
 		for i := range keys {
-			keys[i] = head(values.Text(i))
+			keys[i] = uint64(values.Rank(i))
 		}
 	case a.typ == column.Double:
 		for i, word := range values.Words {

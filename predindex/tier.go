@@ -49,7 +49,7 @@ func newTier(parts []part) *tier {
 // It must be called between a change and the next Route.
 func (x *Index) Settle() {
 	if x.dead > smallTier+x.live/2 || x.upkeep > x.purgeCost() {
-		x.purge()
+		x.Purge()
 		return
 	}
 	if len(x.unfiled) == 0 {
@@ -76,8 +76,8 @@ func (x *Index) takeUnfiled() (parts []part, size int) {
 // than twice what foresight would.
 func (x *Index) purgeCost() float64 { return filingFee * float64(smallTier+x.live+x.dead) }
 
-// purge drops the slots of removed members, and whatever only they used, and files the rest as one tier.
-func (x *Index) purge() {
+// Purge drops the slots of removed members, and whatever only they used, and files the rest as one tier.
+func (x *Index) Purge() {
 	x.unfiled = x.unfiled[:0]
 	for _, s := range x.shapes {
 		n, width := 0, len(s.tests)

@@ -51,7 +51,7 @@ func (p *Probe) access(sources lineage.Sources) *access {
 		case !sources.Covers(lineage.Sources(l.Given.Items())):
 		case l.Op == plan.Equal:
 			key, a.key = append(key, l.Stored), append(a.key, expr.Compile(l.Given))
-		case !l.Stored.Type.HasBytes():
+		case l.Stored.Type <= column.String:
 			ranges = append(ranges, l)
 		}
 	}
@@ -86,7 +86,7 @@ func tightest(links []Link) []Link {
 func (a *access) limits(values []*column.Vector, i int) (low, high int64) {
 	low, high = math.MinInt64, math.MaxInt64
 	for b, v := range values {
-		switch key := column.OrderKey(v.Type, v.Words[i]); {
+		switch key := v.Rank(i); {
 		case v.IsNull(i):
 			return 1, 0
 		case a.bounds[b].upper:

@@ -37,7 +37,7 @@ func (p place) before(q place) bool {
 	return p.order < q.order || p.order == q.order && p.row < q.row
 }
 
-// orderedBy returns the ordered index on an expression over item 0, of a type without bytes.
+// orderedBy returns the ordered index on an expression over item 0.
 func (x *index) orderedBy(e *plan.Expr) *ordered {
 	name := string(e.AppendKey(nil))
 	if i := slices.IndexFunc(x.ordered, func(o *ordered) bool { return o.name == name }); i >= 0 {
@@ -66,9 +66,9 @@ func (o *ordered) extend(x *index, rows *column.Batch, w *Workspace) {
 		n := min(len(x.links)-o.covered, 2048)
 		mark := w.scratch.Mark()
 		values := o.by.Eval(w.stored(rows, o.covered, n), &w.scratch)
-		for i, word := range values.Words {
+		for i := range n {
 			if row := o.covered + i; x.links[row].key != keys.None && !values.IsNull(i) {
-				o.tree.ReplaceOrInsert(place{column.OrderKey(values.Type, word), x.links[row].key, int32(row)})
+				o.tree.ReplaceOrInsert(place{values.Rank(i), x.links[row].key, int32(row)})
 			}
 		}
 		w.scratch.Release(mark)

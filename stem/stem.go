@@ -7,6 +7,7 @@ package stem
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/window"
@@ -44,6 +45,14 @@ func (s *SteM) Rows() *column.Batch { return s.log.Rows }
 
 // Position returns the position that the next row will have.
 func (s *SteM) Position() int64 { return s.position }
+
+// Count returns the number of rows held whose instants are in (after, to].
+func (s *SteM) Count(after, to int64) int {
+	upTo := func(t int64) int {
+		return sort.Search(len(s.log.Instants), func(i int) bool { return s.log.Instants[i] > t })
+	}
+	return upTo(to) - upTo(after)
+}
 
 // IsRead reports whether the SteM has any reader.
 func (s *SteM) IsRead() bool { return len(s.views) > 0 }

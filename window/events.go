@@ -1,6 +1,10 @@
 package window
 
-import "github.com/eddyq/eddyq/internal/column"
+import (
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/column"
+)
 
 // Events are rows in time order, each with the instant at which something happens to it.
 type Events struct {
@@ -14,6 +18,29 @@ func (e *Events) Reset() { e.Rows, e.Instants = e.Rows[:0], e.Instants[:0] }
 // Add appends an event.
 func (e *Events) Add(row int, instant int64) {
 	e.Rows, e.Instants = append(e.Rows, int32(row)), append(e.Instants, instant)
+}
+
+// setRun makes the events rows [from, to), each some time after its instant.
+func (e *Events) setRun(instants []int64, from, to int, later int64) {
+	n := to - from
+	e.Rows, e.Instants = slices.Grow(e.Rows[:0], n)[:n], slices.Grow(e.Instants[:0], n)[:n]
+	for i, instant := range instants[from:to] {
+		e.Rows[i], e.Instants[i] = int32(from+i), instant+later
+	}
+}
+
+// At returns the instant of the ith event, or Never past the last.
+func (e *Events) At(i int) int64 {
+	if i < len(e.Instants) {
+		return e.Instants[i]
+	}
+	return Never
+}
+
+// From returns the events from a row on. Their rows must ascend.
+func (e *Events) From(row int) Events {
+	i, _ := slices.BinarySearch(e.Rows, int32(row))
+	return Events{e.Rows[i:], e.Instants[i:]}
 }
 
 // Selection returns the events' rows of a batch: as a run if they are one, so that columns need no gathering.

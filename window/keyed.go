@@ -2,8 +2,8 @@ package window
 
 import (
 	"math"
+	"slices"
 
-	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/keys"
 )
 
@@ -26,8 +26,6 @@ type keyed struct {
 	behind  []int32 // by row: the next of its queue
 	expired int     // rows before this one need no expiring
 
-	columns []column.Vector
-	ids     []int32
 	emptied []int32
 }
 
@@ -38,19 +36,21 @@ type queue struct {
 }
 
 func newKeyed(log *Log, spec Spec) *keyed {
-	types := make([]column.Type, len(spec.Key))
-	for i, c := range spec.Key {
-		types[i] = log.Rows.Columns[c].Type
-	}
-	w := &keyed{lifetimes: lifetimes{log: log}, spec: spec, at: math.MinInt64, keys: keys.New(types...)}
+	w := &keyed{lifetimes: lifetimes{log: log}, spec: spec, at: math.MinInt64, keys: log.newKeys(spec.Key)}
 	if !spec.Relation {
-		for row, instant := range log.Instants {
-			w.take(instant, noRow)
-			w.leave[row] = instant
-		}
-		w.settle()
+		w.key = w.skipPast()
+		w.behind = slices.Clone(w.key)
 	}
 	return w
+}
+
+func (w *keyed) Reach(after int64, n int) int64 {
+	reach := w.lifetimes.Reach(after, n)
+	if w.spec.Range != NoLimit {
+		// No row expires before the nth of those that are young enough to.
+		reach = min(reach, Later(w.lifetimes.Reach(Earlier(after, w.spec.Range), n), w.spec.Range))
+	}
+	return reach
 }
 
 func (w *keyed) Advance(to int64) {
@@ -72,21 +72,18 @@ func (w *keyed) Advance(to int64) {
 }
 
 func (w *keyed) takeRows(from, to int) {
-	w.columns = w.columns[:0]
-	for _, c := range w.spec.Key {
-		w.columns = append(w.columns, w.log.Rows.Columns[c].View(from, to))
-	}
-	w.ids = w.keys.Intern(w.columns, to-from, w.ids)
+	ids := w.intern(w.keys, w.spec.Key, from, to)
 	for len(w.queues) < w.keys.Limit() {
 		w.queues = append(w.queues, queue{})
 	}
-	for i, id := range w.ids {
+	for i, id := range ids {
 		row, instant := int32(from+i), w.log.Instants[from+i]
 		if w.spec.Prompt {
 			instant = max(instant, w.at+1)
 		}
 		w.expire(instant)
-		w.take(instant, id)
+		w.add(instant)
+		w.key, w.behind = append(w.key, id), append(w.behind, noRow)
 		q := &w.queues[id]
 		q.known = true
 		if w.spec.Relation && w.log.Removes[row] {
@@ -104,11 +101,6 @@ func (w *keyed) takeRows(from, to int) {
 			w.pop(id, instant)
 		}
 	}
-}
-
-func (w *keyed) take(enter int64, id int32) {
-	w.add(enter)
-	w.key, w.behind = append(w.key, id), append(w.behind, noRow)
 }
 
 // pop makes the front of a key's queue leave, if it has one.

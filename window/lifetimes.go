@@ -1,5 +1,12 @@
 package window
 
+import (
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/keys"
+)
+
 // lifetimes stores what a window cannot compute, because its rows leave in any order. It covers the rows
 // that the window has taken in, and answers for the window.
 type lifetimes struct {
@@ -9,6 +16,26 @@ type lifetimes struct {
 	gone         []int64 // for each row of the oldest run that has wholly left: the instant by which it all had
 
 	head, tail, departed, reached finger
+
+	columns []column.Vector
+	ids     []int32
+}
+
+// skipPast takes in the rows that are in the log already, as rows that never existed, and returns a key for each.
+func (l *lifetimes) skipPast() []int32 {
+	l.enter, l.leave = slices.Clone(l.log.Instants), slices.Clone(l.log.Instants)
+	l.settle()
+	return slices.Repeat([]int32{keys.None}, len(l.enter))
+}
+
+// intern returns the keys of rows [from, to), until the next call.
+func (l *lifetimes) intern(table *keys.Table, key []int, from, to int) []int32 {
+	l.columns = l.columns[:0]
+	for _, c := range key {
+		l.columns = append(l.columns, l.log.Rows.Columns[c].View(from, to))
+	}
+	l.ids = table.Intern(l.columns, to-from, l.ids)
+	return l.ids
 }
 
 // add gives the next row its enter.

@@ -1,11 +1,10 @@
 package window
 
-// A sliding window is one whose rows leave in the order that they came: RANGE, NOW, ROWS or UNBOUNDED.
-// It holds a run of the log, so it computes lifetimes and stores nothing. At most one limit applies.
+// A sliding window is one whose rows leave in the order that they came: RANGE, SLIDE, NOW, ROWS, UNBOUNDED or DELAY.
+// It holds a run of the log, so it computes lifetimes and stores nothing. Rows and Range do not both apply.
 type sliding struct {
-	log    *Log
-	rows   int64
-	length int64
+	log  *Log
+	spec Spec
 
 	head, tail finger
 }
@@ -14,33 +13,62 @@ func (w *sliding) Advance(int64)        {}
 func (w *sliding) Leaves() []int64      { return nil }
 func (w *sliding) Compact(_, _ []int32) {}
 
-func (w *sliding) Entered(t int64) int { return w.head.count(w.log.Instants, t) }
+// edge returns the latest timestamp that has entered by instant t.
+func (w *sliding) edge(t int64) int64 {
+	switch {
+	case w.spec.Slide == 0:
+		return Earlier(t, w.spec.Delay)
+	case w.spec.Periodic:
+		return Boundary(t, w.spec.Slide)
+	}
+	return Earlier(Boundary(t, w.spec.Slide), 1)
+}
+
+// reached is the inverse of edge: it returns the first instant whose edge is t or later.
+func (w *sliding) reached(t int64) int64 {
+	switch {
+	case w.spec.Slide == 0:
+		return Later(t, w.spec.Delay)
+	case w.spec.Periodic && t != Never:
+		t--
+	}
+	return NextBoundary(t, w.spec.Slide)
+}
+
+func (w *sliding) Entered(t int64) int { return w.head.count(w.log.Instants, w.edge(t)) }
 
 func (w *sliding) Oldest(t int64) int {
 	switch {
-	case w.rows != NoLimit:
-		return int(max(int64(w.tail.count(w.log.Instants, t))-w.rows, 0))
-	case w.length != NoLimit:
-		return w.tail.count(w.log.Instants, Earlier(t, w.length))
+	case w.spec.Rows != NoLimit:
+		return int(max(int64(w.tail.count(w.log.Instants, t))-w.spec.Rows, 0))
+	case w.spec.Range != NoLimit:
+		return w.tail.count(w.log.Instants, Earlier(w.edge(t), w.spec.Range))
 	}
 	return 0
 }
 
 func (w *sliding) Existed(row int) bool { return w.enter(row) < w.leave(row) }
 
-func (w *sliding) enter(row int) int64 { return w.log.Instants[row] }
+func (w *sliding) enter(row int) int64 { return w.reached(w.log.Instants[row]) }
 
 func (w *sliding) leave(row int) int64 {
 	switch instants := w.log.Instants; {
-	case w.length != NoLimit:
-		return Later(instants[row], w.length)
-	case w.rows != NoLimit && w.rows < int64(len(instants)-row):
-		return instants[row+int(w.rows)]
+	case w.spec.Range != NoLimit:
+		return w.reached(Later(instants[row], w.spec.Range))
+	case w.spec.Rows != NoLimit && w.spec.Rows < int64(len(instants)-row):
+		return instants[row+int(w.spec.Rows)]
 	}
 	return Never
 }
 
+// isRange reports whether the window is a plain RANGE, the commonest, whose events are a run of the log.
+func (w *sliding) isRange() bool { return w.spec.Range > 0 && w.spec.Slide == 0 }
+
 func (w *sliding) Entries(after, to int64, out *Events) {
+	if w.isRange() {
+		out.setRun(w.log.Instants, w.Entered(after), w.Entered(to), 0)
+		return
+	}
 	out.Reset()
 	for row, end := w.Entered(after), w.Entered(to); row < end; row++ {
 		if enter := w.enter(row); enter < w.leave(row) {
@@ -50,6 +78,10 @@ func (w *sliding) Entries(after, to int64, out *Events) {
 }
 
 func (w *sliding) Departures(after, to int64, out *Events) {
+	if w.isRange() {
+		out.setRun(w.log.Instants, w.Oldest(after), w.Oldest(to), w.spec.Range)
+		return
+	}
 	out.Reset()
 	for row, end := w.Oldest(after), w.Oldest(to); row < end; row++ {
 		if leave := w.leave(row); w.enter(row) < leave {

@@ -31,6 +31,24 @@ func Earlier(t, d int64) int64 {
 	return t - d
 }
 
+// Boundary returns the latest multiple of slide that is at most t.
+func Boundary(t, slide int64) int64 {
+	past := t % slide
+	if past < 0 {
+		past += slide
+	}
+	return Earlier(t, past)
+}
+
+// NextBoundary returns the first multiple of slide that is after t, or Never.
+func NextBoundary(t, slide int64) int64 {
+	past := t % slide
+	if past < 0 {
+		return t - past
+	}
+	return Later(t, slide-past)
+}
+
 // A finger searches an ascending list. Tuples come nearly in time order, so it looks beside its last answer first.
 type finger int
 

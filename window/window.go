@@ -6,9 +6,8 @@
 package window
 
 import (
-	"encoding/binary"
-
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/keys"
 )
 
 // A Log is the rows of a source, oldest first.
@@ -18,45 +17,12 @@ type Log struct {
 	Removes  []bool // for a relation: the row takes away the oldest row with its key, and is not itself added
 }
 
-// NoLimit is the Rows or Range of a window that has no such limit.
-const NoLimit = -1
-
-// A Spec says which window is meant.
-type Spec struct {
-	Key   []int // the columns that Rows counts by, and that a removal finds its row by
-	Rows  int64
-	Range int64
-
-	// Relation is set for a log with removals.
-	Relation bool
-	// Prompt makes a change that is given too late for its instant take effect at the next that is still open.
-	Prompt bool
-}
-
-// Everything is the window that rows never leave.
-var Everything = Spec{Rows: NoLimit, Range: NoLimit}
-
-// Bounded reports whether rows can leave the window.
-func (s Spec) Bounded() bool { return s.Relation || s.Rows != NoLimit || s.Range != NoLimit }
-
-// InQueues reports whether rows leave in order within each key, but not across keys.
-func (s Spec) InQueues() bool {
-	return s.Relation || s.Rows != NoLimit && (len(s.Key) > 0 || s.Range != NoLimit)
-}
-
-// InOrder reports whether rows leave in the order that they came.
-func (s Spec) InOrder() bool { return !s.InQueues() }
-
-// AppendKey appends bytes that are equal only for equal specs.
-func (s Spec) AppendKey(key []byte) []byte {
-	key = append(key, byte(column.BoolWord(s.Relation)), byte(column.BoolWord(s.Prompt)))
-	for _, n := range []int64{s.Rows, s.Range, int64(len(s.Key))} {
-		key = binary.AppendVarint(key, n)
+func (l *Log) newKeys(columns []int) *keys.Table {
+	types := make([]column.Type, len(columns))
+	for i, c := range columns {
+		types[i] = l.Rows.Columns[c].Type
 	}
-	for _, c := range s.Key {
-		key = binary.AppendVarint(key, int64(c))
-	}
-	return key
+	return keys.New(types...)
 }
 
 // A Window gives each row of a log its lifetime. Its answers hold for instants up to the last Advance.
@@ -88,10 +54,13 @@ type Window interface {
 
 // New returns a window over a log. It may leave out a stream's rows that are in the log already.
 func New(log *Log, spec Spec) Window {
-	if spec.InQueues() {
+	switch {
+	case spec.OnField:
+		return newField(log, spec)
+	case spec.InQueues():
 		return newKeyed(log, spec)
 	}
-	return &sliding{log: log, rows: spec.Rows, length: spec.Range}
+	return &sliding{log: log, spec: spec}
 }
 
 // Held lists the rows that are in a window at instant t.

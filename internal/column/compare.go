@@ -3,6 +3,7 @@ package column
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 )
 
@@ -64,4 +65,15 @@ func CompareIntDouble(n int64, f float64) int {
 		return cmp.Compare(n, whole)
 	}
 	return cmp.Compare(float64(whole), f)
+}
+
+// Rank returns an integer that never sorts against row i's value. It is exact for a type without bytes.
+// For a String it is the first 8 bytes, so strings that differ only later have one rank.
+func (v *Vector) Rank(i int) int64 {
+	if !v.Type.HasBytes() {
+		return OrderKey(v.Type, v.Words[i])
+	}
+	var head [8]byte
+	copy(head[:], v.Text(i))
+	return int64(binary.BigEndian.Uint64(head[:]) ^ 1<<63)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/emit"
+	"github.com/eddyq/eddyq/internal/relop"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/queries/plan"
 )
@@ -23,11 +25,15 @@ func (g *Graph) bind(c *circuit, input int, params *column.Batch, slots []predin
 			condition = require(condition, f, i, plan.NewCall(plan.GreaterEqual, column.Bool, position, plan.NewConst(column.IntValue(floor))))
 		}
 		empty = empty || s.isStream() && w.floor(i) == s.SteM.Position()
-		if w.inner[i] != nil {
+		if w.inner[i] == nil {
+			continue
+		}
+		lanes := g.bindLanes(w.inner[i], params)
+		if g.admit(w, i, params, &lanes); s.Node.hasLanes() {
 			lane := plan.NewParam(len(extended.Columns), column.Int)
 			condition = require(condition, f, i, plan.NewCall(plan.Equal, column.Bool, plan.NewColumn(i, s.laneColumn(), column.Int), lane))
-			extended.Columns = append(extended.Columns, g.bindLanes(w.inner[i], params))
 		}
+		extended.Columns = append(extended.Columns, lanes)
 	}
 	g.bindProjection(c, input, params, slots)
 	f.Index.Add(condition, extended, slots)
@@ -37,20 +43,12 @@ func (g *Graph) bind(c *circuit, input int, params *column.Batch, slots []predin
 	lanes := extended.Columns[len(params.Columns):]
 	for row, slot := range slots {
 		m := int(slot.Member)
-		f.members, f.lanes = extend(f.members, m+1), extend(f.lanes, (m+1)*len(lanes))
+		f.members, f.lanes = emit.Extend(f.members, m+1), emit.Extend(f.lanes, (m+1)*len(lanes))
 		f.members[m] = member{slot.Projection, slot.Constants}
 		for i := range lanes {
 			f.lanes[m*len(lanes)+i] = uint32(lanes[i].Words[row])
 		}
 	}
-}
-
-// extend lengthens a list to at least n.
-func extend[T any](list []T, n int) []T {
-	if n > len(list) {
-		return append(list, make([]T, n-len(list))...)
-	}
-	return list
 }
 
 // require adds a term that decides which rows of an item are there at all. For an outer item that is before padding.
@@ -86,6 +84,10 @@ func (g *Graph) bindLanes(c *circuit, params *column.Batch) column.Vector {
 	if len(fresh) == 0 {
 		return lanes
 	}
+	if t := c.track; t != nil {
+		c.node.Scheduler.(*relop.Windows).Open(slots[0].Instance, t.window, t.source.resolve(t.floor))
+		return lanes
+	}
 	subset := column.NewBatch(params.Types()...)
 	subset.AppendRows(params, fresh)
 	for input, w := range c.wires {
@@ -101,12 +103,15 @@ func (g *Graph) bindLanes(c *circuit, params *column.Batch) column.Vector {
 // describe appends to key all that decides a circuit's output, apart from its node and the values of
 // its parameters, which it appends to used.
 func (c *circuit) describe(key []byte, used []int) ([]byte, []int) {
+	if t := c.track; t != nil {
+		return binary.AppendVarint(t.window.AppendKey(key), t.source.resolve(t.floor)), used
+	}
 	for _, w := range c.wires {
 		if w.family.Mode > Changes {
 			// A relation is empty before its first instant, so its streams depend on when that is.
 			key = binary.AppendVarint(key, c.clock.At)
 		}
-		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where}, w.condition.On, w.selected) {
+		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where, w.cause}, w.condition.On, w.selected) {
 			key, used = e.AppendKey(key), e.Params(used)
 		}
 		for i, inner := range w.inner {
@@ -116,4 +121,33 @@ func (c *circuit) describe(key []byte, used []int) ([]byte, []int) {
 		}
 	}
 	return key, used
+}
+
+// A pin keeps a lane open while it has no reader.
+type pin struct {
+	node *Node
+	lane uint32
+}
+
+// pin opens the lanes below a circuit that every instance will share, whenever it comes, so that they fill meanwhile.
+func (g *Graph) pin(c *circuit, pins []pin) []pin {
+	if c.common && c.stands() {
+		return append(pins, pin{c.node, uint32(g.bindLanes(c, &column.Batch{Len: 1}).Words[0])})
+	}
+	for _, w := range c.wires {
+		for _, inner := range w.inner {
+			if inner != nil {
+				pins = g.pin(inner, pins)
+			}
+		}
+	}
+	return pins
+}
+
+// stands reports whether nothing in a circuit starts afresh for each instance.
+func (c *circuit) stands() bool {
+	return !slices.ContainsFunc(c.wires, func(w wire) bool {
+		return w.family.Mode > Changes || slices.Contains(w.floors, floorNow) ||
+			slices.ContainsFunc(w.inner, func(inner *circuit) bool { return inner != nil && !inner.stands() })
+	})
 }

@@ -1,19 +1,24 @@
 package compile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/expr"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/window"
 )
 
 // A circuit is a plan's node, matched with the shared structure that runs it. Instances are added through it.
 type circuit struct {
-	node  *Node
-	clock *Clock
-	wires []wire // one for each input
+	node   *Node
+	clock  *Clock
+	wires  []wire // one for each input
+	track  *track
+	slides []int64 // of the windows below it, in order
+	common bool    // whether it is the same for all the instances that share it: no predicate or value has a parameter
 }
 
 // A wire is one block of a circuit.
@@ -21,39 +26,98 @@ type wire struct {
 	family    *Family
 	condition predindex.Condition
 	selected  []*plan.Expr
+	cause     *plan.Expr
 	inner     []*circuit // by item; nil for a declared source
-	floors    []int64    // by item; floorNow where each instance has its own
+	floors    []int64    // by item
 }
-
-// floorNow is the floor of an item that starts empty for each instance.
-const floorNow = -1
 
 // A wiring makes the circuits of one plan, for one set of window lengths.
 type wiring struct {
 	graph  *Graph
 	params []column.Value
 	plain  bool
+	made   map[wired]*circuit
 
+	named    string                  // the query whose inlined plan is being wired
+	began    map[*Source]int64       // an ordinary query's floors
 	standing map[windowKey]*standing // a template's; nil for any other query
 	windows  []windowKey             // those of them that the circuits use
 }
 
+type wired struct {
+	node  *plan.Node
+	clock *Clock
+}
+
 // circuit wires a node. One that reads no stream runs on the clock of the node that reads it.
 func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
-	g, clock := w.graph, reader
+	g, clock, isRoot := w.graph, reader, reader == nil
 	if !w.plain {
-		if streams := g.streamsOf(p); len(streams) > 0 || reader == nil {
+		if streams := g.streamsOf(p); len(streams) > 0 || isRoot {
 			clock = g.clock(streams)
 		}
 	}
-	c := &circuit{clock: clock, wires: make([]wire, len(p.Inputs))}
-	families := make([]*Family, len(p.Inputs))
-	for i, b := range p.Inputs {
-		c.wires[i] = w.wire(b, clock, w.mode(p, b), p.Operator == plan.Ticks)
-		families[i] = c.wires[i].family
+	if c := w.made[wired{p, clock}]; c != nil {
+		return c
 	}
-	c.node = g.node(p, clock, families, reader == nil)
+	if outer := w.named; p.Name != "" && !isRoot {
+		w.named = p.Name
+		defer func() { w.named = outer }()
+	}
+	c, blocks := &circuit{clock: clock, common: !isRoot && isCommon(p)}, p.Inputs
+	b := blueprint{Node: p, isRoot: isRoot}
+	if t, feed := w.track(p); t != nil {
+		c.track, blocks, b.feed = t, []*plan.Block{feed}, feed.Select
+		c.addSlides(t.window.Slide)
+	}
+	families := make([]*Family, len(blocks))
+	for i, block := range blocks {
+		c.wires = append(c.wires, w.wire(p, block, clock, c.common))
+		families[i] = c.wires[i].family
+		for item, inner := range c.wires[i].inner {
+			if c.addSlides(families[i].Items[item].window.Slide); inner != nil {
+				c.addSlides(inner.slides...)
+			}
+		}
+	}
+	if b.input = blocks[0].Types(); isRoot {
+		b.slides = c.slides
+	}
+	for _, slide := range p.Slides {
+		b.slides = append(b.slides, cmp.Or(limit(slide, w.params), window.Never))
+	}
+	if c.node = g.node(&b, clock, families); c.track != nil {
+		g.feed(c)
+	}
+	if !isRoot {
+		if w.made == nil {
+			w.made = map[wired]*circuit{}
+		}
+		w.made[wired{p, clock}] = c
+	}
 	return c
+}
+
+func (c *circuit) addSlides(slides ...int64) {
+	for _, slide := range slides {
+		if at, known := slices.BinarySearch(c.slides, slide); slide > 0 && !known {
+			c.slides = slices.Insert(c.slides, at, slide)
+		}
+	}
+}
+
+func isCommon(p *plan.Node) bool {
+	var params []int
+	p.Walk(func(b *plan.Block) {
+		params = b.Where.Params(params)
+		for _, e := range b.Select {
+			params = e.Params(params)
+		}
+		for _, item := range b.Items {
+			params = item.On.Params(params)
+		}
+	})
+	return len(params) == 0
 }
 
 func (g *Graph) streamsOf(p *plan.Node) []*Source {
@@ -83,8 +147,8 @@ func (w *wiring) mode(p *plan.Node, b *plan.Block) Mode {
 	return Changes
 }
 
-// wire wires a block. Ticks have no floors, so that all the queries with the same triggers share them.
-func (w *wiring) wire(b *plan.Block, clock *Clock, mode Mode, isTicks bool) wire {
+// wire wires one of a node's blocks.
+func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wire {
 	g, n := w.graph, len(b.Items)
 	result := wire{inner: make([]*circuit, n), floors: make([]int64, n)}
 	items := make([]Item, n)
@@ -95,9 +159,17 @@ func (w *wiring) wire(b *plan.Block, clock *Clock, mode Mode, isTicks bool) wire
 			result.inner[i] = w.circuit(node, clock)
 			source = result.inner[i].node.Output
 		}
-		items[i] = Item{Source: source, window: source.windowSpec(&item.Window, w.params), outer: item.Outer}
-		if source.isStream() && !w.plain && !isTicks {
-			result.floors[i] = w.floor(&items[i])
+		if items[i] = (Item{Source: source, window: source.windowSpec(&item.Window, w.params), outer: item.Outer}); item.Of != nil {
+			items[i].indexed = item.Of.Indexed
+		}
+		// Ticks have no floors, so that all the queries with the same triggers share them. Nor has what feeds tracks.
+		isFeed := p.Operator == plan.Group && b.Driven && !p.PerRow
+		if source.isStream() && !w.plain && p.Operator != plan.Ticks && !isFeed {
+			drives := b.Driven && i == 0
+			result.floors[i] = w.floor(&items[i], role{of: item.Of, isKept: p.Name == "" || n > 1 && !drives, isCommon: common && drives})
+		}
+		if items[i].window.OnField {
+			items[i].window.Floor = source.resolve(result.floors[i])
 		}
 	}
 	var joins []join
@@ -114,23 +186,9 @@ func (w *wiring) wire(b *plan.Block, clock *Clock, mode Mode, isTicks bool) wire
 	for i, e := range b.Select {
 		result.selected[i] = lower(e, items)
 	}
-	result.family = g.family(clock, mode, items, joins)
+	result.cause = lower(b.Cause, items)
+	result.family = g.family(clock, w.mode(p, b), items, narrowByIndex(result.condition.Where, items, joins))
 	return result
-}
-
-// floor returns the first position of a stream that an item sees. An instance sees its template's bounded windows
-// as they stand; a window whose length is a parameter stands from the first instance that has that length.
-func (w *wiring) floor(item *Item) int64 {
-	if w.standing == nil || !item.window.Bounded() {
-		return floorNow
-	}
-	key := windowKey{len(w.windows), string(item.window.AppendKey(nil))}
-	if w.standing[key] == nil {
-		w.standing[key] = &standing{floor: item.Source.SteM.Position()}
-	}
-	w.standing[key].users++
-	w.windows = append(w.windows, key)
-	return w.standing[key].floor
 }
 
 // lower folds an expression's constants, and makes its positions the columns that they are.
@@ -144,12 +202,4 @@ func lower(e *plan.Expr, items []Item) *plan.Expr {
 		}
 		return plan.NewColumn(part.Item, items[part.Item].Source.positionColumn(), column.Int)
 	})
-}
-
-// floor returns an item's floor for an instance that is added now.
-func (w *wire) floor(item int) int64 {
-	if w.floors[item] == floorNow {
-		return w.family.Items[item].Source.SteM.Position()
-	}
-	return w.floors[item]
 }

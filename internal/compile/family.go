@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/predindex"
+	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/stem"
 	"github.com/eddyq/eddyq/window"
 )
@@ -34,7 +35,9 @@ type Family struct {
 
 	id        uint32
 	key       string
-	users     int // nodes
+	nodes     []*Node // that it feeds
+	users     int     // those, or a materialized window
+	until     int64
 	unsettled bool
 
 	projections []*projection // nil where a number is free
@@ -49,8 +52,9 @@ type Item struct {
 	Source *Source
 	Reader *stem.Reader // nil for the stream of a plain filter
 
-	window window.Spec
-	outer  bool
+	window  window.Spec
+	outer   bool
+	indexed []int // the columns of a materialized window's indexes
 }
 
 type member struct {
@@ -78,7 +82,7 @@ func (g *Graph) family(clock *Clock, mode Mode, items []Item, joins []join) *Fam
 		return g.families[string(key)]
 	}
 
-	f := &Family{Mode: mode, Items: slices.Clone(items), key: string(key), byShape: map[string]uint32{}}
+	f := &Family{Mode: mode, Items: slices.Clone(items), key: string(key), until: window.Never, byShape: map[string]uint32{}}
 	g.families[f.key], f.id = f, occupy(&g.byID, f)
 	f.open(clock)
 	f.Index = predindex.New(predindex.Config{Items: g.indexItems(f, joins), Label: f.label, Eddy: g.eddy, Workspace: &g.filters})
@@ -115,6 +119,13 @@ func (f *Family) open(clock *Clock) {
 			n.users++
 			f.derived = append(f.derived, n)
 		}
+	}
+}
+
+// CaughtUp notes that the new members have had their first instant.
+func (f *Family) CaughtUp() {
+	if f.Behind = false; f.Index.HasNewcomers() {
+		f.Index.Introduced()
 	}
 }
 
@@ -169,10 +180,16 @@ func (g *Graph) Unindexed() int {
 	return n
 }
 
-// NeedsFirstInstant reports whether any family is a relation that can have rows before any stream has.
+// NeedsFirstInstant reports whether anything can happen before any stream has a row: a relation over tables alone,
+// an aggregate of no rows, or a boundary.
 func (g *Graph) NeedsFirstInstant() bool {
 	for _, f := range g.families {
 		if !slices.ContainsFunc(f.Items, func(item Item) bool { return item.Source.Table == nil }) {
+			return true
+		}
+	}
+	for _, n := range g.nodes {
+		if n.plan.Always || n.plan.Operator == plan.Boundaries {
 			return true
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/emit"
+	"github.com/eddyq/eddyq/internal/heap"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/stem"
@@ -28,6 +30,10 @@ type Graph struct {
 	nodes    map[string]*Node
 	byID     []*Family // nil where a number is free
 	serial   int
+	limits   Limits
+
+	floors       map[string]map[*Source]int64 // by query, where any is above 0
+	materialized map[*plan.Materialized]int64 // their floors
 
 	unsettled []*Family
 	unswept   bool
@@ -46,7 +52,9 @@ type Source struct {
 	Table  *plan.Table  // if it is a declared table
 	Node   *Node        // otherwise
 
-	Plain Steps // a stream's plain filters
+	Plain   Steps                // a stream's plain filters
+	Cutoffs heap.Min[emit.Owner] // when instances of those are to retire
+
 	// Version is the clock by which plain filters read a table. Current is the table as it stands at that clock.
 	Version int64
 	Current *stem.Reader
@@ -65,9 +73,11 @@ type Clock struct {
 	Reads   []*Source // every source of its families
 
 	// For the engine.
-	Fresh bool  // made since the engine last looked
-	First int64 // the earliest row that it has been given before starting
-	Pace  int
+	Fresh   bool  // made since the engine last looked
+	First   int64 // the earliest row that it has been given before starting
+	Pace    int
+	Until   int64                // see Graph.SetHorizons
+	Cutoffs heap.Min[emit.Owner] // when instances are to retire
 
 	id int
 }
@@ -82,8 +92,11 @@ type Step struct {
 }
 
 // New returns a graph with no sources, whose families route through e.
-func New(e *eddy.Eddy) *Graph {
-	return &Graph{eddy: e, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{}}
+func New(e *eddy.Eddy, limits Limits) *Graph {
+	return &Graph{
+		eddy: e, limits: limits, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{},
+		floors: map[string]map[*Source]int64{}, materialized: map[*plan.Materialized]int64{},
+	}
 }
 
 // Projector returns what projects the matches of the graph's families.
@@ -142,7 +155,7 @@ func (g *Graph) Settle() {
 
 // sweep removes the families and nodes that nothing uses any more. It goes from readers to what they read.
 func (g *Graph) sweep() {
-	g.unswept = false
+	defer func() { g.unswept = false }()
 	for _, s := range g.Sources {
 		s.Plain = g.sweepSteps(s.Plain)
 	}

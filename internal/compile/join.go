@@ -29,6 +29,8 @@ func takeJoins(condition *plan.Expr, items []Item, outer int, joins []join) (*pl
 	var rest []*plan.Expr
 	for _, e := range condition.Conjuncts(nil) {
 		j, ok := asJoin(e)
+		// Half of any window is before a given position, so an index on those would not pay.
+		ok = ok && (j.op == plan.Equal || j.left.Op != plan.Column || j.left.Index != items[j.item()].Source.positionColumn())
 		// An outer item is probed on its ON alone: WHERE applies after the padding.
 		if ok = ok && (j.item() == outer || outer == 0 && !items[j.item()].outer); ok {
 			joins = append(joins, j)
@@ -53,21 +55,55 @@ func asJoin(e *plan.Expr) (join, bool) {
 	if bits.OnesCount16(left) != 1 || bits.OnesCount16(right) != 1 || left == right {
 		return join{}, false
 	}
-	if j.left.Type != j.right.Type {
-		if j.op != plan.Equal {
-			return join{}, false
-		}
-		j.left, j.right = exactInt(j.left), exactInt(j.right)
-	}
-	j.key = string(j.right.AppendKey(j.left.AppendKey([]byte{byte(j.op)})))
-	return j, true
+	return j.typed(), true
 }
 
-func exactInt(e *plan.Expr) *plan.Expr {
-	if e.Type == column.Double {
-		return plan.NewCall(plan.ExactInt, column.Int, e)
+// typed gives a join's sides one type, and the join its key. A range is only a hint, and includes its ends, so it may round.
+func (j join) typed() join {
+	convert := func(e *plan.Expr) *plan.Expr {
+		switch {
+		case j.left.Type == j.right.Type:
+		case j.op == plan.Equal && e.Type == column.Double:
+			return plan.NewCall(plan.ExactInt, column.Int, e)
+		case j.op != plan.Equal && e.Type == column.Int:
+			return plan.NewCall(plan.Cast, column.Double, e)
+		}
+		return e
 	}
-	return e
+	j.left, j.right = convert(j.left), convert(j.right)
+	j.key = string(j.right.AppendKey(j.left.AppendKey([]byte{byte(j.op)})))
+	return j
+}
+
+// narrowByIndex adds to joins the comparisons of a constant with a column that has a declared index, where a probe
+// would otherwise read a whole window. Queries then share probes only if these constants agree, so it is not done unasked.
+func narrowByIndex(where *plan.Expr, items []Item, joins []join) []join {
+	keyed := joins
+	for _, e := range where.Conjuncts(nil) {
+		subject, op, level := againstConstant(e)
+		if len(items) == 1 || subject == nil || level.Op != plan.Const || level.Value.Null {
+			continue
+		}
+		hasKey := func(j join) bool { return j.op == plan.Equal && (j.left.Items()|j.right.Items())&subject.Items() != 0 }
+		if item := items[subject.Item]; !item.outer && slices.Contains(item.indexed, subject.Index) && !slices.ContainsFunc(keyed, hasKey) {
+			joins = append(joins, join{left: subject, right: level, op: op}.typed())
+		}
+	}
+	return joins
+}
+
+// againstConstant takes apart a comparison, other than <>, of a column with something fixed. Otherwise subject is nil.
+func againstConstant(e *plan.Expr) (subject *plan.Expr, op plan.Op, fixed *plan.Expr) {
+	if !e.Op.IsComparison() || e.Op == plan.NotEqual {
+		return nil, 0, nil
+	}
+	if subject, op, fixed = e.Args[0], e.Op, e.Args[1]; fixed.Op == plan.Column {
+		subject, op, fixed = fixed, op.Mirror(), subject
+	}
+	if subject.Op != plan.Column || !fixed.IsFixed() {
+		return nil, 0, nil
+	}
+	return subject, op, fixed
 }
 
 // A joinGraph says which items a tuple may probe next, and on what.
@@ -90,6 +126,9 @@ func newJoinGraph(items []Item, joins []join) *joinGraph {
 	for _, j := range joins {
 		later, earlier := j.item(), bits.TrailingZeros16(j.right.Items())
 		g.link(later, j.left, j.op, j.right)
+		if j.right.Items() == 0 {
+			continue
+		}
 		if g.outer.Has(later) || g.outer.Has(earlier) {
 			g.requires[later] |= lineage.Only(earlier)
 		} else {

@@ -6,16 +6,31 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/emit"
+	"github.com/eddyq/eddyq/internal/heap"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/stem"
+	"github.com/eddyq/eddyq/window"
 )
 
 // A Node is an operator, shared by the plans that apply it to the same families.
 type Node struct {
-	// Buffer gathers what the families project, and after Run holds the operator's output.
+	// Buffer gathers what the families project.
 	Buffer emit.Buffer
 	// Output is where that goes, or nil if it is the results of queries.
 	Output *Source
+	// Scheduler is its operator, if that can have output without input.
+	Scheduler emit.Scheduler
+	// Cutoffs is the queue of its clock, or of its stream if it is a plain filter's.
+	Cutoffs *heap.Min[emit.Owner]
+
+	ops    []emit.Operator
+	out    *emit.Buffer
+	feed   *hold   // see track
+	slides []int64 // a root's
+	until  int64
+
+	limit, censusAt int // rows in the buffer
+	marked          emit.Mark
 
 	plan   *plan.Node // without its inputs
 	key    string
@@ -40,14 +55,8 @@ type lane struct {
 type hold struct{ family, member uint32 }
 
 // node returns the node that applies an operator to some families.
-func (g *Graph) node(p *plan.Node, clock *Clock, inputs []*Family, isRoot bool) *Node {
-	key := append(g.key[:0], byte(p.Operator), byte(column.BoolWord(isRoot)))
-	for _, types := range [][]column.Type{p.Inputs[0].Types(), p.Columns} {
-		key = binary.AppendUvarint(key, uint64(len(types)))
-		for _, t := range types {
-			key = append(key, byte(t))
-		}
-	}
+func (g *Graph) node(b *blueprint, clock *Clock, inputs []*Family) *Node {
+	key := b.appendKey(g.key[:0])
 	for _, f := range inputs {
 		key = binary.AppendUvarint(key, uint64(f.id))
 	}
@@ -55,50 +64,56 @@ func (g *Graph) node(p *plan.Node, clock *Clock, inputs []*Family, isRoot bool) 
 		return g.nodes[string(key)]
 	}
 
-	bare := *p
+	bare := *b.Node
 	bare.Inputs = nil
-	n := &Node{plan: &bare, key: string(key), inputs: inputs, Buffer: emit.Buffer{Rows: column.NewBatch(p.Inputs[0].Types()...)}}
+	n := &Node{plan: &bare, key: string(key), inputs: inputs, until: window.Never, Buffer: emit.Buffer{Rows: column.NewBatch(b.input...)}}
 	n.driven.Merged = len(inputs) > 1
-	for _, f := range inputs {
-		f.users++
-		n.driven.Joined = n.driven.Joined || len(f.Items) > 1
+	for i, f := range inputs {
+		if f.users++; !slices.Contains(f.nodes, n) {
+			f.nodes = append(f.nodes, n)
+		}
+		n.driven.Joined = n.driven.Joined || len(f.Items) > 1 || b.Inputs[i].Cause != nil
 	}
-	if !isRoot {
-		n.lanes, n.byKey = map[uint32]*lane{}, map[string]uint32{}
-		rows := stem.New(append(slices.Clip(p.Columns), column.Int), !p.IsStream())
-		n.Output = &Source{Name: Derived, Node: n, SteM: rows, id: g.nextSerial()}
-		rows.Disown = n.disown
+	if n.ops = n.operators(b); len(n.ops) > 0 {
+		n.Scheduler, _ = n.ops[0].(emit.Scheduler)
 	}
+	if b.isRoot {
+		n.slides = b.slides
+	} else {
+		g.openOutput(n)
+	}
+	n.limit = g.limits.limitOf(n)
+	n.censusAt = n.limit
 	if g.nodes[n.key] = n; clock == nil {
 		stream := inputs[0].Items[0].Source
-		stream.Plain = append(stream.Plain, Step{Node: n})
+		stream.Plain, n.Cutoffs = append(stream.Plain, Step{Node: n}), &stream.Cutoffs
 	} else {
-		clock.Steps = append(clock.Steps, Step{Node: n})
+		clock.Steps, n.Cutoffs = append(clock.Steps, Step{Node: n}), &clock.Cutoffs
 	}
 	return n
 }
 
-func (g *Graph) dropNode(n *Node) {
-	for _, f := range n.inputs {
-		f.users--
+func (g *Graph) openOutput(n *Node) {
+	n.lanes, n.byKey = map[uint32]*lane{}, map[string]uint32{}
+	rows := stem.New(append(slices.Clip(n.plan.Columns), column.Int), !n.plan.IsStream())
+	n.Output = &Source{Name: Derived, Node: n, SteM: rows, id: g.nextSerial()}
+	if n.hasLanes() {
+		rows.Disown = n.disown
 	}
-	delete(g.nodes, n.key)
 }
 
-// Run applies the operator to the buffer.
-func (n *Node) Run(w *emit.Workspace) {
-	switch n.plan.Operator {
-	case plan.Rows:
-		w.OrderDriven(&n.Buffer, n.driven)
-	case plan.Changes:
-		w.Net(&n.Buffer, emit.Both)
-	case plan.IStream:
-		w.Net(&n.Buffer, emit.Insertions)
-	case plan.DStream:
-		w.Net(&n.Buffer, emit.Deletions)
-	case plan.Ticks:
-		w.Ticks(&n.Buffer)
+// hasLanes reports whether each output row is for one lane, and not for all.
+func (n *Node) hasLanes() bool { return n.plan.Operator != plan.Boundaries }
+
+func (g *Graph) dropNode(n *Node) {
+	if n.feed != nil {
+		g.release(*n.feed)
 	}
+	for _, f := range n.inputs {
+		f.users--
+		f.nodes = slices.DeleteFunc(f.nodes, func(other *Node) bool { return other == n })
+	}
+	delete(g.nodes, n.key)
 }
 
 // openLane returns the lane with a key, and whether it is new, in which case its holds are still to be filled in.
@@ -120,6 +135,7 @@ func (g *Graph) releaseLane(n *Node, id uint32) {
 	if l.users--; l.users == 0 {
 		delete(n.lanes, id)
 		delete(n.byKey, l.key)
+		n.close(emit.Owner(id))
 		for _, h := range l.holds {
 			g.release(h)
 		}
@@ -128,6 +144,9 @@ func (g *Graph) releaseLane(n *Node, id uint32) {
 
 // release removes a member, and lets go of what it used.
 func (g *Graph) release(h hold) {
+	if h.family == noFamily {
+		return
+	}
 	f := g.byID[h.family]
 	f.Index.Remove(h.member)
 	f.releaseProjection(f.members[h.member])

@@ -16,6 +16,7 @@ type projection struct {
 	node      *Node
 	input     int // which of the node's
 	programs  []*expr.Program
+	cause     *expr.Program // or nil, for the driving row's place
 	constants keys.Shared
 }
 
@@ -29,6 +30,7 @@ func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slot
 		shaped[i] = e.Shape(&constants)
 		key = shaped[i].AppendKey(key)
 	}
+	key = w.cause.AppendKey(key)
 	g.key = key
 
 	scratch, in := &g.projector.scratch, expr.Input{Len: len(slots), Params: column.Selection{Batch: params}}
@@ -43,6 +45,9 @@ func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slot
 		p := &projection{key: string(key), node: c.node, input: input, constants: keys.NewShared(values.Types()...)}
 		for _, e := range shaped {
 			p.programs = append(p.programs, expr.Compile(e))
+		}
+		if w.cause != nil {
+			p.cause = expr.Compile(w.cause)
 		}
 		id = occupy(&f.projections, p)
 		f.byShape[p.key] = id

@@ -12,7 +12,7 @@ import (
 )
 
 // inputShift places a block's number above its driving rows' in a cause.
-const inputShift = 40
+const inputShift = 48
 
 // A Projector evaluates the select lists of a family's matches, into the buffers of the nodes that they feed.
 type Projector struct {
@@ -24,6 +24,8 @@ type Projector struct {
 	// Instants gains the instant of each result, while Watch is set. It has repeats, and is in no order.
 	Instants []int64
 	Watch    bool
+	// Excess is set when it has stopped the routing for that.
+	Excess *Excess
 
 	scratch           expr.Scratch
 	input             expr.Input
@@ -42,10 +44,13 @@ func (p *Projector) Accept(in *eddy.Tuples, matches []predindex.Match, slots []p
 	if len(p.Family.byShape) > 1 {
 		matches = p.group(matches, slots)
 	}
-	for len(matches) > 0 {
-		matches = matches[p.project(in, matches, slots):]
+	for len(matches) > 0 && p.Excess == nil {
+		n := p.Family.projections[slots[matches[0].Slot].Projection].node
+		if matches = matches[p.project(in, matches, slots):]; n.Buffer.Rows.Len > n.censusAt {
+			p.Excess = n.census()
+		}
 	}
-	return true
+	return p.Excess == nil
 }
 
 // group brings together the matches of each projection.
@@ -103,9 +108,16 @@ func (p *Projector) evaluate(in *eddy.Tuples, projection *projection) {
 		p.scratch.Release(mark)
 	}
 	buffer.Rows.Len += n
-	if p.Family.Mode <= Driven {
+	switch input := uint64(projection.input) << inputShift; {
+	case projection.cause != nil:
+		mark := p.scratch.Mark()
+		for _, position := range projection.cause.Eval(&p.input, &p.scratch).Words {
+			buffer.Causes = append(buffer.Causes, input|position)
+		}
+		p.scratch.Release(mark)
+	case p.Family.Mode <= Driven:
 		for _, row := range p.subset.Items[0].Rows {
-			buffer.Causes = append(buffer.Causes, int64(projection.input)<<inputShift|int64(row))
+			buffer.Causes = append(buffer.Causes, input|uint64(row))
 		}
 	}
 	if p.Watch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/emit"
 	"github.com/eddyq/eddyq/internal/keys"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/queries/plan"
@@ -11,6 +12,7 @@ import (
 
 // A Query is a registered query's hold on the graph. An ordinary query keeps no plan, only its members' numbers.
 type Query struct {
+	name     string
 	id       uint32
 	root     *Node // an ordinary query's
 	holds    []hold
@@ -37,19 +39,8 @@ type variant struct {
 	id      uint32
 	circuit *circuit
 	windows []windowKey
+	pins    []pin
 	users   int
-}
-
-// A windowKey names one of a template's bounded windows, by its place among them and its limits.
-type windowKey struct {
-	place int
-	spec  string
-}
-
-// A standing window keeps its floor for as long as any variant has it.
-type standing struct {
-	floor int64
-	users int
 }
 
 // Register adds a query, whose results will carry id. An ordinary query has the one instance 0, and a template none yet.
@@ -57,7 +48,7 @@ func (g *Graph) Register(p *plan.Query, id uint32) (*Query, error) {
 	if err := g.checkSources(p); err != nil {
 		return nil, err
 	}
-	q := &Query{id: id}
+	q := &Query{name: p.Name, id: id}
 	if p.Template {
 		q.template = &template{width: len(p.Root.Inputs), windows: map[windowKey]*standing{}, variants: map[variantKey]*variant{}}
 		// Its windows fill from now on, for the instances to come. With NULLs, those whose lengths are parameters stay empty.
@@ -68,7 +59,11 @@ func (g *Graph) Register(p *plan.Query, id uint32) (*Query, error) {
 		g.variant(q.template, p, lengthParams(p), nulls).users++
 		return q, nil
 	}
-	c := (&wiring{graph: g, plain: p.Plain}).circuit(p.Root, nil)
+	w := wiring{graph: g, plain: p.Plain}
+	c := w.circuit(p.Root, nil)
+	if w.began != nil {
+		g.floors[q.name] = w.began
+	}
 	q.root = c.node
 	q.root.users++
 	g.bindRoot(q, c, &column.Batch{Len: 1}, []int32{0})
@@ -78,8 +73,9 @@ func (g *Graph) Register(p *plan.Query, id uint32) (*Query, error) {
 func (g *Graph) checkSources(p *plan.Query) (err error) {
 	p.Root.Walk(func(b *plan.Block) {
 		for _, item := range b.Items {
-			if _, isNode := item.Source.(*plan.Node); !isNode && g.declared[item.Source] == nil {
-				err = fmt.Errorf("query %s reads a stream or a table that has not been added", p.Name)
+			_, isNode := item.Source.(*plan.Node)
+			if _, isKept := g.materialized[item.Of]; !isNode && g.declared[item.Source] == nil || item.Of != nil && !isKept {
+				err = fmt.Errorf("query %s reads a stream, a table or a window that has not been added", p.Name)
 			}
 		}
 	})
@@ -105,7 +101,7 @@ func (g *Graph) variant(t *template, p *plan.Query, lengths []int, params []colu
 	if t.variants[key] == nil {
 		w := wiring{graph: g, params: params, plain: p.Plain, standing: t.windows}
 		v := &variant{key: key, circuit: w.circuit(p.Root, nil)}
-		v.windows = w.windows
+		v.windows, v.pins = w.windows, g.pin(v.circuit, nil)
 		v.circuit.node.users++
 		t.variants[key], v.id = v, occupy(&t.byID, v)
 	}
@@ -128,7 +124,7 @@ func (g *Graph) AddInstances(q *Query, p *plan.Query, params *column.Batch, inst
 		v := g.variant(t, p, lengths, subset.Row(0))
 		v.users += len(numbers)
 		for _, instance := range numbers {
-			t.of = extend(t.of, int(instance)+1)
+			t.of = emit.Extend(t.of, int(instance)+1)
 			t.of[instance] = v.id
 		}
 		g.bindRoot(q, v.circuit, subset, numbers)
@@ -142,7 +138,7 @@ func groupRows(batch *column.Batch, columns []int) (groups [][]int32) {
 		key.Columns = append(key.Columns, batch.Columns[c])
 	}
 	for row, id := range keys.New(key.Types()...).Intern(key.Columns, batch.Len, nil) {
-		groups = extend(groups, int(id)+1)
+		groups = emit.Extend(groups, int(id)+1)
 		groups[id] = append(groups[id], int32(row))
 	}
 	return groups
@@ -156,17 +152,37 @@ func (g *Graph) bindRoot(q *Query, c *circuit, params *column.Batch, instances [
 	for input, w := range c.wires {
 		g.bind(c, input, params, slots)
 		for _, slot := range slots {
-			q.holds = extend(q.holds, int(slot.Instance+1)*width)
+			q.holds = emit.Extend(q.holds, int(slot.Instance+1)*width)
 			q.holds[int(slot.Instance)*width+input] = hold{w.family.id, slot.Member}
 		}
 	}
 }
 
-// RemoveInstance removes one of a template's instances.
+// Root returns the node that gives an instance's results.
+func (q *Query) Root(instance int32) *Node {
+	if t := q.template; t != nil {
+		return t.byID[t.of[instance]].circuit.node
+	}
+	return q.root
+}
+
+func (q *Query) holdsOf(instance int32) []hold {
+	if t := q.template; t != nil {
+		return q.holds[int(instance)*t.width:][:t.width]
+	}
+	return q.holds
+}
+
+// RemoveInstance removes one of a template's instances, or the one instance of an ordinary query.
 func (g *Graph) RemoveInstance(q *Query, instance int32) {
-	t := q.template
-	for _, h := range q.holds[int(instance)*t.width:][:t.width] {
+	for _, h := range q.holdsOf(instance) {
 		g.release(h)
+	}
+	q.Root(instance).close(emit.OwnerOf(q.id, uint32(instance)))
+	t := q.template
+	if t == nil {
+		g.releaseRoot(q.root)
+		return
 	}
 	v := t.byID[t.of[instance]]
 	if v.users--; v.users == 0 {
@@ -177,6 +193,9 @@ func (g *Graph) RemoveInstance(q *Query, instance int32) {
 func (g *Graph) dropVariant(t *template, v *variant) {
 	delete(t.variants, v.key)
 	t.byID[v.id] = nil
+	for _, p := range v.pins {
+		g.releaseLane(p.node, p.lane)
+	}
 	for _, key := range v.windows {
 		if t.windows[key].users--; t.windows[key].users == 0 {
 			delete(t.windows, key)
@@ -191,16 +210,12 @@ func (g *Graph) releaseRoot(n *Node) {
 	}
 }
 
-// Unregister removes a query. A template's instances must have been removed.
+// Unregister removes a query whose instances have been removed.
 func (g *Graph) Unregister(q *Query) {
+	delete(g.floors, q.name)
 	if q.template != nil {
 		for _, v := range q.template.variants {
 			g.dropVariant(q.template, v)
 		}
-		return
 	}
-	for _, h := range q.holds {
-		g.release(h)
-	}
-	g.releaseRoot(q.root)
 }

@@ -24,8 +24,16 @@ func (s *Source) relationSpec() window.Spec {
 		spec.Key, spec.Rows = s.Table.Key, 1
 		return spec
 	}
-	for c := range s.positionColumn() {
+	keys := s.positionColumn()
+	isGroup := s.Node != nil && s.Node.plan.Operator == plan.Group
+	if isGroup {
+		keys = s.Node.plan.Keys
+	}
+	for c := range keys {
 		spec.Key = append(spec.Key, c)
+	}
+	if isGroup {
+		spec.Key, spec.Rows = append(spec.Key, s.laneColumn()), 1
 	}
 	return spec
 }
@@ -36,7 +44,17 @@ func (s *Source) windowSpec(w *plan.Window, params []column.Value) window.Spec {
 		return s.relationSpec()
 	}
 	spec := window.Spec{Rows: limit(w.Rows, params), Range: limit(w.Range, params)}
-	if spec.Rows != window.NoLimit {
+	switch {
+	case w.Delay != nil:
+		spec.Delay = limit(w.Delay, params)
+	case w.Slide != nil:
+		if spec.Slide, spec.Periodic = limit(w.Slide, params), w.Periodic; spec.Slide == 0 {
+			spec.Range = 0
+		}
+	case w.Reach != nil:
+		spec.OnField, spec.Field, spec.Reach = true, w.Field, constant(w.Reach, params).Double()
+	}
+	if spec.Rows != window.NoLimit || spec.OnField {
 		if spec.Key = w.Partition; s.Node != nil {
 			spec.Key = append(slices.Clip(spec.Key), s.laneColumn())
 		}
@@ -49,11 +67,15 @@ func limit(e *plan.Expr, params []column.Value) int64 {
 	if e == nil {
 		return window.NoLimit
 	}
+	return max(constant(e, params).Int(), 0)
+}
+
+func constant(e *plan.Expr, params []column.Value) column.Value {
 	bound := e.Rewrite(func(part *plan.Expr) *plan.Expr {
 		if part.Op != plan.Param {
 			return nil
 		}
 		return plan.NewConst(params[part.Index])
 	})
-	return max(expr.Fold(bound).Value.Int(), 0)
+	return expr.Fold(bound).Value
 }

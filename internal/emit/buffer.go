@@ -4,6 +4,7 @@ package emit
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/radix"
@@ -17,14 +18,24 @@ type Result struct {
 	Removed         bool
 }
 
-func (r *Result) owner() uint64 { return uint64(r.Query)<<32 | uint64(r.Instance) }
+// An Owner is an instance of a query, or a lane.
+type Owner uint64
+
+// OwnerOf returns the owner that is an instance of a query.
+func OwnerOf(query, instance uint32) Owner { return Owner(query)<<32 | Owner(instance) }
+
+// Split is the inverse of [OwnerOf].
+func (o Owner) Split() (query, instance uint32) { return uint32(o >> 32), uint32(o) }
+
+// Owner returns whose result it is.
+func (r *Result) Owner() Owner { return OwnerOf(r.Query, r.Instance) }
 
 // A Buffer gathers the results of one span of instants. Many results may share a row.
 type Buffer struct {
 	Rows *column.Batch
 	List []Result
 	// Causes has, for each row from a driven block, a number that orders the driving rows of one instant.
-	Causes []int64
+	Causes []uint64
 }
 
 // Reset empties b, keeping its memory.
@@ -33,9 +44,15 @@ func (b *Buffer) Reset() {
 	b.List, b.Causes = b.List[:0], b.Causes[:0]
 }
 
+// Add adds a result for the last row.
+func (b *Buffer) Add(owner Owner, instant int64, removed bool) {
+	query, instance := owner.Split()
+	b.List = append(b.List, Result{instant, query, instance, int32(b.Rows.Len - 1), removed})
+}
+
 // compare orders results by their instances, and then by their values.
 func (b *Buffer) compare(x, y Result) int {
-	if order := cmp.Compare(x.owner(), y.owner()); order != 0 || x.Row == y.Row {
+	if order := cmp.Compare(x.Owner(), y.Owner()); order != 0 || x.Row == y.Row {
 		return order
 	}
 	return column.CompareRows(b.Rows, int(x.Row), b.Rows, int(y.Row))
@@ -48,7 +65,8 @@ type Workspace struct {
 	spare  []Result
 }
 
-func (w *Workspace) sortByInstant(b *Buffer) {
+// SortByInstant sorts results by time, and keeps the order of those of one instant.
+func (w *Workspace) SortByInstant(b *Buffer) {
 	for i := 1; i < len(b.List); i++ {
 		if b.List[i-1].Instant > b.List[i].Instant {
 			w.items = w.items[:0]
@@ -61,18 +79,20 @@ func (w *Workspace) sortByInstant(b *Buffer) {
 	}
 }
 
-func (w *Workspace) sortByCause(b *Buffer) {
-	for i := 1; i < len(b.Causes); i++ {
-		// Rows are added in the order of their results, and there are fewer of them to look at.
-		if b.Causes[i-1] > b.Causes[i] {
-			w.items = w.items[:0]
-			for j := range b.List {
-				w.items = append(w.items, radix.Item{Key: b.Causes[b.List[j].Row], Index: int32(j)})
-			}
-			w.reorder(b)
-			return
-		}
+// SortByCause sorts the results of driven blocks by block, and then by driving row.
+func (w *Workspace) SortByCause(b *Buffer) { w.SortBy(b, b.Causes) }
+
+// SortBy sorts results, as they were projected, by a number for each row.
+func (w *Workspace) SortBy(b *Buffer, keys []uint64) {
+	// Rows are added in the order of their results, and there are fewer of them to look at.
+	if slices.IsSorted(keys) {
+		return
 	}
+	w.items = w.items[:0]
+	for j := range b.List {
+		w.items = append(w.items, radix.Item{Key: int64(keys[b.List[j].Row]), Index: int32(j)})
+	}
+	w.reorder(b)
 }
 
 func (w *Workspace) reorder(b *Buffer) {
@@ -81,4 +101,16 @@ func (w *Workspace) reorder(b *Buffer) {
 	for i, item := range w.items {
 		b.List[i] = w.spare[item.Index]
 	}
+}
+
+// A Mark is how full a buffer was.
+type Mark struct{ rows, results, causes int }
+
+// Mark returns how full b is.
+func (b *Buffer) Mark() Mark { return Mark{b.Rows.Len, len(b.List), len(b.Causes)} }
+
+// Rewind drops what has been added since a mark.
+func (b *Buffer) Rewind(m Mark) {
+	b.Rows.Truncate(m.rows)
+	b.List, b.Causes = b.List[:m.results], b.Causes[:m.causes]
 }

@@ -15,17 +15,17 @@ const (
 // Net cancels, within each instant and instance, every removal against an addition of an equal row.
 // What is left comes in time order, and each instance's removals and additions are sorted by value.
 func (w *Workspace) Net(b *Buffer, want Changes) {
-	w.sortByInstant(b)
+	w.SortByInstant(b)
 	// Netting never lengthens the list, so what is kept can overwrite what has been read.
 	kept := b.List[:0]
 	for list := b.List; len(list) > 0; {
-		n := sameInstant(list)
+		n := SameInstant(list)
 		if n > 1 {
 			slices.SortFunc(list[:n], b.compare)
 		}
 		for instant := list[:n]; len(instant) > 0; {
 			m := 1
-			for m < len(instant) && instant[m].owner() == instant[0].owner() {
+			for m < len(instant) && instant[m].Owner() == instant[0].Owner() {
 				m++
 			}
 			kept, instant = w.netInstance(b, instant[:m], want, kept), instant[m:]

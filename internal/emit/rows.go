@@ -10,9 +10,9 @@ type Driven struct {
 
 // OrderDriven puts row-by-row results in order: by instant, by driving row, and then by value.
 func (w *Workspace) OrderDriven(b *Buffer, how Driven) {
-	w.sortByCause(b)
+	w.SortByCause(b)
 	if how.Merged {
-		w.sortByInstant(b)
+		w.SortByInstant(b)
 	}
 	if !how.Joined {
 		return
@@ -31,17 +31,17 @@ func (w *Workspace) OrderDriven(b *Buffer, how Driven) {
 
 // Ticks leaves one result for each instant at which an instance has any.
 func (w *Workspace) Ticks(b *Buffer) {
-	w.sortByInstant(b)
+	w.SortByInstant(b)
 	for list := b.List; len(list) > 0; {
-		n := sameInstant(list)
+		n := SameInstant(list)
 		slices.SortFunc(list[:n], b.compare)
 		list = list[n:]
 	}
-	b.List = slices.CompactFunc(b.List, func(x, y Result) bool { return x.Instant == y.Instant && x.owner() == y.owner() })
+	b.List = slices.CompactFunc(b.List, func(x, y Result) bool { return x.Instant == y.Instant && x.Owner() == y.Owner() })
 }
 
-// sameInstant returns the number of results that have the first one's instant.
-func sameInstant(list []Result) int {
+// SameInstant returns the number of results that have the first one's instant.
+func SameInstant(list []Result) int {
 	n := 1
 	for n < len(list) && list[n].Instant == list[0].Instant {
 		n++

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/window"
 )
@@ -18,7 +16,7 @@ func (e *Engine) advance() {
 			}
 			start(c, first)
 		}
-		for c.At < limit {
+		for clear(e.idle); c.At < limit; {
 			e.span(c, limit)
 		}
 	}
@@ -71,7 +69,7 @@ func (e *Engine) firstInstant(c *compile.Clock, limit int64) int64 {
 // limit returns the last instant that has closed for all of a clock's streams.
 func (e *Engine) limit(c *compile.Clock) int64 {
 	if e.replay.finished {
-		return e.horizon(c)
+		return c.Until
 	}
 	limit := e.replay.until
 	for _, s := range c.Streams {
@@ -99,32 +97,4 @@ func (e *Engine) closed(in *input) int64 {
 		return watermark - 1
 	}
 	return unknown
-}
-
-// span evaluates the next instants of a clock, up to limit at most.
-func (e *Engine) span(c *compile.Clock, limit int64) {
-	after, to := c.At, limit
-	for _, step := range c.Steps {
-		if f := step.Family; f != nil {
-			for i, item := range f.Items {
-				if f.Starts(i) {
-					to = min(to, item.Reader.Reach(after, max(c.Pace, 1)))
-				}
-			}
-		}
-	}
-	to = max(to, after+1)
-	p := e.graph.Projector()
-	p.Budget = math.MaxInt
-	for _, step := range c.Steps {
-		if step.Family != nil {
-			e.evaluate(step.Family, after, to)
-		} else {
-			e.flush(step.Node)
-		}
-	}
-	c.At, c.Pace = to, e.repace(c.Pace, math.MaxInt-p.Budget)
-	for _, s := range c.Reads {
-		s.SteM.Evict(&e.eviction)
-	}
 }

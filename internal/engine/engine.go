@@ -27,7 +27,7 @@ const Dawn = window.Dawn
 // unknown is a time that is not known yet.
 const unknown = math.MinInt64
 
-// Options configure an engine. Only Replay changes any result.
+// Options configure an engine. Only Replay and Limits change any result.
 type Options struct {
 	Policy eddy.Policy
 	Batch  int
@@ -39,6 +39,9 @@ type Options struct {
 	Replay bool
 	// Publish receives results, which are valid only until it returns. It must not call the engine.
 	Publish func(*Results)
+	// Retire is told of each instance as it retires. It must not call the engine.
+	Retire func(Retirement)
+	Limits Limits
 }
 
 // An Engine holds streams, tables and queries.
@@ -51,12 +54,17 @@ type Engine struct {
 	queries   []*Query // by ID; nil where one is free
 	freeIDs   []uint32
 	byName    map[string]*Query
-	instances int
+	instances int // that are running
+	doomed    int // those of them that have a cutoff
+	failed    int
 	published uint64
 
 	now     int64 // the wall clock
 	arrival int64 // the last instant of arrival time that has closed
 	replay  replay
+
+	fired []Result           // of instances that are yet to retire for them
+	idle  map[emit.Owner]int // see countIdle
 
 	// Scratch.
 	tuples   eddy.Tuples
@@ -67,6 +75,7 @@ type Engine struct {
 	ordering emit.Workspace
 	eviction stem.Eviction
 	results  Results
+	shown    column.Batch
 }
 
 // An input is a declared stream or table.
@@ -86,9 +95,11 @@ func New(o Options) *Engine {
 	if o.Batch <= 0 {
 		o.Batch = DefaultBatch
 	}
+	o.Limits = o.Limits.orDefaults()
+	limits := compile.Limits{Results: o.Limits.InstantResults, Summarised: o.Limits.AdvanceResults}
 	router := eddy.New(eddy.Options{Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Nanos: o.Nanos})
 	e := &Engine{
-		options: o, eddy: router, graph: compile.New(router),
+		options: o, eddy: router, graph: compile.New(router, limits), idle: map[emit.Owner]int{},
 		inputs: map[*compile.Source]*input{}, byName: map[string]*Query{},
 		now: unknown, arrival: unknown,
 		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
@@ -121,17 +132,27 @@ func (e *Engine) AddTable(t *plan.Table) error {
 	return nil
 }
 
+// AddWindow declares a materialized window, which fills from now on.
+func (e *Engine) AddWindow(m *plan.Materialized) error {
+	if e.graph.Source(m.Stream) == nil {
+		return fmt.Errorf("window %s is over a stream that has not been added", m.Name)
+	}
+	e.graph.AddWindow(m)
+	e.startFresh()
+	return nil
+}
+
 // Tick sets the wall clock, which never goes back, and evaluates the instants that this closes.
 // It must be called before the first row.
 func (e *Engine) Tick(now int64) {
 	e.graph.Settle()
 	e.now = max(e.now, window.Clamp(now))
 	e.arrival = max(e.arrival, e.now)
-	if !e.options.Replay {
-		for _, source := range e.graph.Sources {
-			if in := e.inputs[source]; in.reorder != nil {
-				in.reorder.Tick(e.now, in.receive)
-			}
+	for _, source := range e.graph.Sources {
+		if in := e.inputs[source]; in.reorder == nil {
+			e.retireDue(&source.Cutoffs, e.arrival)
+		} else if !e.options.Replay {
+			in.reorder.Tick(e.now, in.receive)
 		}
 	}
 	e.advance()

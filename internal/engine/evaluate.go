@@ -4,24 +4,25 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq/eddy"
-	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/window"
 )
 
-// evaluate routes what happens to a family's items in the instants (after, to].
-func (e *Engine) evaluate(f *compile.Family, after, to int64) {
+// evaluate routes what happens to a family's items in the instants (after, to]. It stops at an excess.
+func (e *Engine) evaluate(f *compile.Family, after, to int64) *compile.Excess {
 	for _, item := range f.Items {
 		item.Reader.Advance(to)
 	}
 	if f.Index.Members() == 0 {
-		return
+		return nil
 	}
 	f.Index.Settle()
 	p := e.graph.Projector()
-	p.Family, p.Watch, p.Instants = f, f.Mode > compile.Changes, p.Instants[:0]
-	e.catchUp(f, after)
+	p.Family, p.Watch, p.Instants, p.Excess = f, f.Mode > compile.Changes, p.Instants[:0], nil
+	if f.Behind {
+		e.catchUp(f, after)
+	}
 	switch f.Mode {
 	case compile.Plain, compile.Driven:
 		f.Items[0].Reader.Entries(after, to, &e.events)
@@ -36,27 +37,26 @@ func (e *Engine) evaluate(f *compile.Family, after, to int64) {
 		e.routeChanges(f, eddy.Departure, after, to, false)
 		e.routeChanges(f, eddy.Entry, after, to, true)
 	}
+	if p.Excess != nil {
+		return p.Excess
+	}
+	return f.Census()
 }
 
 // catchUp gives a family's new members the relation as it stood just before their first instant, as changes
 // at that instant. The changes that really happen then are netted with these, like any others.
 func (e *Engine) catchUp(f *compile.Family, after int64) {
-	if f.Behind {
-		smallest, fewest := 0, -1
-		for i, item := range f.Items {
-			if n := item.Reader.Entered(after) - item.Reader.Oldest(after); fewest < 0 || n < fewest {
-				smallest, fewest = i, n
-			}
+	smallest, fewest := 0, -1
+	for i, item := range f.Items {
+		if n := item.Reader.Entered(after) - item.Reader.Oldest(after); fewest < 0 || n < fewest {
+			smallest, fewest = i, n
 		}
-		window.Held(f.Items[smallest].Reader, after, &e.events)
-		p := e.graph.Projector()
-		p.Delay = 1
-		e.route(f, eddy.Driving, smallest, f.Index.RouteNewcomers)
-		p.Delay, f.Behind = 0, false
 	}
-	if f.Index.HasNewcomers() {
-		f.Index.Introduced()
-	}
+	window.Held(f.Items[smallest].Reader, after, &e.events)
+	p := e.graph.Projector()
+	p.Delay = 1
+	e.route(f, eddy.Driving, smallest, f.Index.RouteNewcomers)
+	p.Delay = 0
 }
 
 // routeChanges routes every item's entries or departures. If they can only cancel the results so far,
@@ -86,46 +86,9 @@ func (e *Engine) routeChanges(f *compile.Family, cause eddy.Cause, after, to int
 // route begins a tuple at one item for each of e.events.
 func (e *Engine) route(f *compile.Family, cause eddy.Cause, item int, through func(*eddy.Tuples, predindex.Sink) bool) {
 	rows := e.events.Selection(f.Items[item].Source.SteM.Rows())
-	for from := 0; from < len(e.events.Rows); from += e.options.Batch {
+	for from := 0; from < len(e.events.Rows) && e.graph.Projector().Excess == nil; from += e.options.Batch {
 		to := min(from+e.options.Batch, len(e.events.Rows))
 		e.tuples.Begin(cause, item, len(f.Items), rows.Slice(from, to), e.events.Instants[from:to])
 		through(&e.tuples, e.graph.Projector())
 	}
-}
-
-// flush runs a node's operator over what its blocks have given it, and passes the output on.
-func (e *Engine) flush(n *compile.Node) {
-	b := &n.Buffer
-	if len(b.List) == 0 {
-		return
-	}
-	switch n.Run(&e.ordering); {
-	case len(b.List) == 0:
-	case n.Output == nil:
-		e.publish(b)
-	default:
-		e.derive(n)
-	}
-	b.Reset()
-}
-
-// derive builds a node's output into its SteM, each row with its lane.
-func (e *Engine) derive(n *compile.Node) {
-	b, width := &n.Buffer, len(n.Buffer.Rows.Columns)
-	for len(e.derived.Columns) <= width {
-		e.derived.Columns = append(e.derived.Columns, column.Vector{})
-	}
-	lanes := &e.derived.Columns[width]
-	lanes.Reset(column.Int)
-	e.events.Reset()
-	e.removes = e.removes[:0]
-	for _, r := range b.List {
-		e.events.Add(int(r.Row), r.Instant)
-		lanes.AppendWord(uint64(r.Instance))
-		e.removes = append(e.removes, r.Removed)
-	}
-	for c := range width {
-		e.derived.Columns[c].Gather(&b.Rows.Columns[c], e.events.Rows)
-	}
-	n.Output.SteM.Build(column.Selection{Batch: &e.derived}, e.events.Instants, e.removes)
 }

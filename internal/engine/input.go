@@ -41,17 +41,14 @@ func (e *Engine) Push(s *plan.Stream, rows *column.Batch) Receipt {
 	if in.reorder == nil {
 		e.build(in.source, column.Selection{Batch: rows}, e.instants)
 	} else {
-		now := e.now
-		if e.options.Replay {
-			now = window.Never
-		}
-		late := in.reorder.Push(rows, e.instants, now, in.receive)
+		late := in.reorder.Push(rows, e.instants, e.present(in), in.receive)
 		in.late += uint64(late.Rows)
 		receipt.Late, receipt.FirstLate, receipt.Lateness, receipt.Earliest = late.Rows, late.First, late.Needed, late.Earliest
 		receipt.Missed, receipt.Pending = late.Rows > 0 && in.source.SteM.IsRead(), in.reorder.Waiting()
 	}
 	receipt.Watermark, receipt.Started = e.watermark(in)
 	e.advance()
+	e.checkWaiting(in)
 	return receipt
 }
 
@@ -74,6 +71,14 @@ func (e *Engine) stamp(in *input, rows *column.Batch) {
 		e.arrival += stampGap
 		e.instants[i] = e.arrival
 	}
+}
+
+// present returns the latest timestamp that can raise a stream's watermark.
+func (e *Engine) present(in *input) int64 {
+	if e.options.Replay || in.reorder == nil {
+		return window.Never
+	}
+	return e.now
 }
 
 func (e *Engine) watermark(in *input) (int64, bool) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"hash/fnv"
 	"iter"
 	"slices"
 
@@ -21,7 +22,7 @@ type instances struct {
 type group struct {
 	plan     *plan.Query
 	tagNames []string
-	values   *column.Pool // parameters, then tags
+	values   *column.Pool // parameters, the time of expiry if there is one, and tags
 }
 
 type place struct{ group, row int32 }
@@ -31,7 +32,9 @@ const noGroup = -1
 func newInstances() *instances { return &instances{ids: keys.New(column.String)} }
 
 func (t *instances) group(in *plan.Instances, values *column.Batch) int32 {
-	i := slices.IndexFunc(t.groups, func(g *group) bool { return g.plan == in.Plan && slices.Equal(g.tagNames, in.TagNames) })
+	i := slices.IndexFunc(t.groups, func(g *group) bool {
+		return g.plan == in.Plan && slices.Equal(g.tagNames, in.TagNames) && len(g.values.Columns) == len(values.Columns)
+	})
 	if i < 0 {
 		i, t.groups = len(t.groups), append(t.groups, &group{in.Plan, in.TagNames, column.NewPool(values.Types()...)})
 	}
@@ -47,6 +50,9 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 	}
 	t, n := q.instances, in.IDs.Len()
 	values := &column.Batch{Len: n, Columns: slices.Clip(in.Params.Columns)}
+	if in.Expires != nil {
+		values.Columns = append(values.Columns, *in.Expires)
+	}
 	if len(in.TagNames) > 0 {
 		values.Columns = append(values.Columns, in.Tags.Columns...)
 	}
@@ -58,11 +64,10 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 
 	added, rows := numbers[:0], make([]int32, 0, n)
 	for row, instance := range numbers {
-		if old := t.places[instance]; old.group == g && column.CompareRows(values, row, &pool.Batch, int(old.row)) == 0 {
+		if q.isPostedAgain(instance, g, values, row) {
 			continue
-		} else if old.group != noGroup {
-			e.retire(q, instance)
 		}
+		e.stop(q, instance)
 		t.places[instance] = place{g, pool.Add(values.Columns, row)}
 		added, rows = append(added, instance), append(rows, int32(row))
 	}
@@ -74,7 +79,31 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 	e.graph.AddInstances(q.compiled, in.Plan, params, added)
 	e.instances += len(added)
 	e.startFresh()
+	for i, instance := range added {
+		if in.Expires != nil && !in.Expires.IsNull(int(rows[i])) {
+			e.doom(q, instance, in.Expires.Int(int(rows[i])), Expired, "")
+		}
+	}
 	return nil
+}
+
+// isPostedAgain reports whether a row has the values that an instance, running or retired, has already.
+func (q *Query) isPostedAgain(instance, group int32, values *column.Batch, row int) bool {
+	if cause, _ := q.Retired(uint32(instance)); cause != 0 {
+		return q.fates[instance].print == fingerprint(values, row)
+	}
+	old := q.instances.places[instance]
+	return old.group == group && column.CompareRows(values, row, &q.instances.groups[group].values.Batch, int(old.row)) == 0
+}
+
+func fingerprint(values *column.Batch, row int) uint64 {
+	key := make([]byte, 0, 128)
+	for c := range values.Columns {
+		key = values.Columns[c].Value(row).AppendKey(key)
+	}
+	hash := fnv.New64a()
+	hash.Write(key)
+	return hash.Sum64()
 }
 
 // RemoveInstances removes instances of a template, and returns how many of them there were.
@@ -89,28 +118,22 @@ func (e *Engine) RemoveInstances(query string, ids ...string) (removed int) {
 		key.Reset()
 		key.AppendValues(column.StringValue(id))
 		if found = q.instances.ids.Find(key.Columns, 1, found); found[0] != keys.None {
-			e.removeInstance(q, found[0])
+			e.stop(q, found[0])
+			q.instances.ids.Delete(found[0])
 			removed++
 		}
 	}
 	return removed
 }
 
-func (e *Engine) removeInstance(q *Query, instance int32) {
-	e.retire(q, instance)
-	q.instances.ids.Delete(instance)
-}
-
-// retire stops an instance and frees its values, but keeps its id.
-func (e *Engine) retire(q *Query, instance int32) {
-	e.graph.RemoveInstance(q.compiled, instance)
-	p := &q.instances.places[instance]
-	q.instances.groups[p.group].values.Free(p.row)
+// free gives up an instance's values.
+func (t *instances) free(instance int32) {
+	p := &t.places[instance]
+	t.groups[p.group].values.Free(p.row)
 	p.group = noGroup
-	e.instances--
 }
 
-// Instances returns the number of a template's instances, or 1 for any other query.
+// Instances returns the number of a template's instances, retired ones included, or 1 for any other query.
 func (q *Query) Instances() int {
 	if !q.Template {
 		return 1
@@ -129,7 +152,7 @@ func (q *Query) InstanceID(instance uint32) []byte {
 // Tags yields the name and value of each tag that an instance has.
 func (q *Query) Tags(instance uint32) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		if !q.Template {
+		if !q.Template || !q.isRunning(int32(instance)) {
 			return
 		}
 		p := q.instances.places[instance]

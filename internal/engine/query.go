@@ -19,6 +19,8 @@ type Query struct {
 
 	compiled  *compile.Query
 	instances *instances // a template's
+	fates     []fate     // by instance, as far as any has one
+	reasons   map[int32]string
 }
 
 // A Result is one row for one instance of a query.
@@ -34,14 +36,6 @@ type Results struct {
 
 // Query returns the query that a result names.
 func (r *Results) Query(id uint32) *Query { return r.engine.queries[id] }
-
-func (e *Engine) publish(b *emit.Buffer) {
-	e.published += uint64(len(b.List))
-	if e.options.Publish != nil {
-		e.results.Rows, e.results.List = b.Rows, b.List
-		e.options.Publish(&e.results)
-	}
-}
 
 // Query returns the query with a name, or nil.
 func (e *Engine) Query(name string) *Query { return e.byName[name] }
@@ -76,14 +70,8 @@ func (e *Engine) RemoveQuery(name string) error {
 	if q == nil {
 		return fmt.Errorf("there is no query %s", name)
 	}
-	if q.Template {
-		for instance, place := range q.instances.places {
-			if place.group != noGroup {
-				e.removeInstance(q, int32(instance))
-			}
-		}
-	} else {
-		e.instances--
+	for instance := range q.limit() {
+		e.stop(q, int32(instance))
 	}
 	e.graph.Unregister(q.compiled)
 	delete(e.byName, name)

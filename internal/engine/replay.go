@@ -44,7 +44,8 @@ func (e *Engine) Begin(first int64) {
 	e.advance()
 }
 
-// StopAt makes a replay end at an instant, and not where its input does. It must come before any row.
+// StopAt makes a replay end at an instant, and not where its input does. It comes before any row, or just before
+// Finish, to cut the input short.
 func (e *Engine) StopAt(until int64) { e.replay.until = window.Clamp(until) }
 
 // Reach tells a replay that some input has a timestamp of t or later, and that every change of a table before t
@@ -84,6 +85,7 @@ func (e *Engine) Finish() {
 		r.firstArrival = e.arrival
 	}
 	r.last, r.finished = max(r.last, r.first), true
+	e.graph.SetHorizons(e.horizon, r.until == window.Never)
 	e.advance()
 }
 

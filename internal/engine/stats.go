@@ -11,7 +11,7 @@ import (
 // Stats returns a copy of the engine's counters.
 func (e *Engine) Stats() stats.Snapshot {
 	e.graph.Settle()
-	s := stats.Snapshot{Queries: e.instances, Unindexed: min(e.graph.Unindexed(), e.instances), Results: e.published}
+	s := stats.Snapshot{Queries: e.instances + e.failed, Failed: e.failed, Unindexed: min(e.graph.Unindexed(), e.instances), Results: e.published}
 	s.Routing, s.Modules = e.eddy.Stats()
 	for _, source := range e.graph.Sources {
 		held := stats.SteM{Source: source.Name}
@@ -38,7 +38,7 @@ func (e *Engine) derivedUsage() (sum stats.SteM, found bool) {
 	for _, c := range e.graph.Clocks {
 		for _, step := range c.Steps {
 			if step.Node != nil && step.Node.Output != nil {
-				rows, bytes, evictions := step.Node.Output.SteM.Usage()
+				rows, bytes, evictions := step.Node.Held()
 				sum.Rows, sum.Bytes, sum.Evictions, found = sum.Rows+rows, sum.Bytes+bytes, sum.Evictions+evictions, true
 			}
 		}

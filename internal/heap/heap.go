@@ -54,3 +54,6 @@ func (h *Min[T]) Pop() (int64, T) {
 	h.items = h.items[:last]
 	return first.key, first.value
 }
+
+// Clear removes every value.
+func (h *Min[T]) Clear() { h.items = h.items[:0] }

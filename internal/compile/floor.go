@@ -1,0 +1,85 @@
+package compile
+
+import "github.com/eddyq/eddyq/queries/plan"
+
+// A query starts empty on a shared SteM because it has a floor there: the first position that it sees.
+// The floor is tested like any other predicate.
+
+// floorNow is the floor of an item that starts empty for each instance.
+const floorNow = -1
+
+// A windowKey names one of a template's standing windows, by its place among them and its limits.
+type windowKey struct {
+	place int
+	spec  string
+}
+
+// A standing window keeps its floor for as long as any variant has it.
+type standing struct {
+	floor int64
+	users int
+}
+
+// A role is what decides the floor of an item, besides its window.
+type role struct {
+	of       *plan.Materialized
+	isKept   bool // its rows are kept for as long as the query runs, even if its window has no bound
+	isCommon bool // it drives an inner block that is the same for all instances
+}
+
+// floor returns the floor of an item that is a stream.
+//
+//   - A materialized window is seen as it stands, and so is a named query, where its rows have been kept.
+//   - An instance sees its template's bounded windows as they stand, and what drives its common inner blocks, such as
+//     that of previous. A window whose length is a parameter stands from the first instance that has that length.
+//   - Everything else starts empty.
+func (w *wiring) floor(item *Item, r role) int64 {
+	switch bounded := item.window.Bounded(); {
+	case r.of != nil:
+		return w.graph.materialized[r.of]
+	case w.named != "" && (bounded || r.isKept):
+		return w.graph.floors[w.named][item.Source]
+	case w.standing == nil || !bounded && !r.isCommon:
+		w.noteFloor(item.Source)
+		return floorNow
+	}
+	key := windowKey{len(w.windows), string(item.window.AppendKey(nil))}
+	if w.standing[key] == nil {
+		w.standing[key] = &standing{floor: item.Source.SteM.Position()}
+	}
+	w.standing[key].users++
+	w.windows = append(w.windows, key)
+	return w.standing[key].floor
+}
+
+// noteFloor remembers where a query began, for those that come to read it.
+func (w *wiring) noteFloor(s *Source) {
+	if position := s.SteM.Position(); position > 0 {
+		if w.began == nil {
+			w.began = map[*Source]int64{}
+		}
+		w.began[s] = position
+	}
+}
+
+// floor returns an item's floor for an instance that is added now.
+func (w *wire) floor(item int) int64 { return w.family.Items[item].Source.resolve(w.floors[item]) }
+
+func (s *Source) resolve(floor int64) int64 {
+	if floor == floorNow {
+		return s.SteM.Position()
+	}
+	return floor
+}
+
+// AddWindow keeps a materialized window whole from now on.
+func (g *Graph) AddWindow(m *plan.Materialized) {
+	s := g.declared[m.Stream]
+	g.materialized[m] = s.SteM.Position()
+	clock := g.clock([]*Source{s})
+	item := plan.Item{Source: m.Stream, Window: m.Window, Of: m}
+	// A family with no members moves the window along with the clock, and a reader that could probe holds its rows.
+	f := (&wiring{graph: g}).wire(&plan.Node{Operator: plan.Changes}, &plan.Block{Items: []plan.Item{item}}, clock, true).family
+	f.users++
+	s.SteM.Open(f.Items[0].window, &clock.At, true)
+}

@@ -1,0 +1,22 @@
+package emit
+
+// A Span is the instants (After, To] that are being evaluated.
+type Span struct {
+	After, To int64
+	Work      *Workspace
+}
+
+// An Operator keeps state between spans, apart for each owner.
+type Operator interface {
+	// Run takes what the blocks gave in a span, which may be nothing, and returns its output in time order.
+	// That is in, or a buffer of its own which the caller resets.
+	Run(in *Buffer, span Span) *Buffer
+	// Close forgets an owner.
+	Close(Owner)
+}
+
+// A Scheduler is an operator that can have output at instants when it has no input.
+type Scheduler interface {
+	// Reach returns an instant past after, up to which it has about n things to do at most.
+	Reach(after int64, n int) int64
+}

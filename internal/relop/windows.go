@@ -1,0 +1,160 @@
+package relop
+
+import (
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/emit"
+	"github.com/eddyq/eddyq/internal/keys"
+	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/window"
+)
+
+// Windows is [plan.Group] for many windows over one stream, whose rows leave in order.
+//
+// Through [Group], each window would route, project and hash every row twice: as it enters and as it leaves.
+// Here a driven block gives each row once, with its position as a last column. It is hashed once and kept once,
+// and each lane is two cursors over those rows, with its aggregates in arrays by the shared group numbers.
+type Windows struct {
+	spec    *plan.Node
+	log     window.Log
+	keys    *keys.Table
+	groupOf []int32 // by row
+	rowsOf  []int32 // by group: how many of the log's
+
+	tracks []*track
+	byLane map[uint32]*track
+
+	entries, departures window.Events
+	rows, ids           []int32
+	key                 []column.Vector
+	out                 emit.Buffer
+}
+
+// A track is one lane.
+type track struct {
+	groups
+	window.Window
+	lane  uint32
+	floor int64
+	gate  gate
+}
+
+// NewWindows returns the operator for a node, with no lanes.
+func NewWindows(spec *plan.Node, types []column.Type) *Windows {
+	return &Windows{
+		spec: spec, log: window.Log{Rows: column.NewBatch(types...)}, keys: keys.New(types[:spec.Keys]...),
+		byLane: map[uint32]*track{}, out: emit.Buffer{Rows: column.NewBatch(spec.Columns...)},
+	}
+}
+
+// Open adds a lane, which sees the rows from a position on. None of them may have come yet.
+func (w *Windows) Open(lane uint32, spec window.Spec, floor int64) {
+	t := &track{groups: newGroups(w.spec, w.log.Rows, InOrder), Window: window.New(&w.log, spec), lane: lane, floor: floor}
+	w.tracks, w.byLane[lane] = append(w.tracks, t), t
+}
+
+// Admit implements [Gated].
+func (w *Windows) Admit(lane uint32, levels []Level) { w.byLane[lane].gate.widen(levels) }
+
+// Close implements [emit.Operator].
+func (w *Windows) Close(lane emit.Owner) {
+	delete(w.byLane, uint32(lane))
+	w.tracks = slices.DeleteFunc(w.tracks, func(t *track) bool { return t.lane == uint32(lane) })
+}
+
+// Held returns the rows that it keeps, and their size in bytes.
+func (w *Windows) Held() (rows, bytes int) {
+	return w.log.Rows.Len, w.log.Rows.Size() + 8*cap(w.log.Instants) + 4*cap(w.groupOf) + w.keys.Size()
+}
+
+// Reach implements [emit.Scheduler].
+func (w *Windows) Reach(after int64, n int) int64 {
+	reach := int64(window.Never)
+	for _, t := range w.tracks {
+		if reach = min(reach, t.Reach(after, n)); t.gate.isDue {
+			return after + 1
+		}
+	}
+	return reach
+}
+
+// Run implements [emit.Operator].
+func (w *Windows) Run(in *emit.Buffer, span emit.Span) *emit.Buffer {
+	span.Work.SortByCause(in)
+	w.take(in)
+	oldest := w.log.Rows.Len
+	for _, t := range w.tracks {
+		w.advance(t, span)
+		oldest = min(oldest, t.Oldest(span.To))
+	}
+	if oldest > max(w.log.Rows.Len/2, 4096) {
+		w.evict(oldest)
+	}
+	span.Work.SortByInstant(&w.out)
+	return &w.out
+}
+
+func (w *Windows) take(in *emit.Buffer) {
+	w.rows, w.key = w.rows[:0], w.key[:0]
+	for _, r := range in.List {
+		w.rows, w.log.Instants = append(w.rows, r.Row), append(w.log.Instants, r.Instant)
+	}
+	from := w.log.Rows.Len
+	w.log.Rows.AppendRows(in.Rows, w.rows)
+	for c := range w.spec.Keys {
+		w.key = append(w.key, w.log.Rows.Columns[c].View(from, w.log.Rows.Len))
+	}
+	w.ids = w.keys.Intern(w.key, len(w.rows), w.ids)
+	w.groupOf, w.rowsOf = append(w.groupOf, w.ids...), emit.Extend(w.rowsOf, max(w.keys.Limit(), 1))
+	for _, id := range w.ids {
+		w.rowsOf[id]++
+	}
+}
+
+// advance merges a track's entries and departures, and judges the groups that each instant touches.
+func (w *Windows) advance(t *track, span emit.Span) {
+	t.grow(len(w.rowsOf))
+	if t.gate.isDue {
+		t.gate.isDue = false
+		for group := range t.states {
+			t.touch(int32(group))
+		}
+	}
+	positions := w.log.Rows.Columns[len(w.log.Rows.Columns)-1].Words
+	first, _ := slices.BinarySearch(positions, uint64(t.floor))
+	t.Entries(span.After, span.To, &w.entries)
+	t.Departures(span.After, span.To, &w.departures)
+	in, out := w.entries.From(first), w.departures.From(first)
+	for instant, i, o := span.After+1, 0, 0; instant != window.Never; {
+		for ; o < len(out.Rows) && out.Instants[o] == instant; o++ {
+			t.update(w.groupOf[out.Rows[o]], int(out.Rows[o]), -1)
+		}
+		for ; i < len(in.Rows) && in.Instants[i] == instant; i++ {
+			t.update(w.groupOf[in.Rows[i]], int(in.Rows[i]), 1)
+		}
+		for _, group := range t.touched {
+			if v := t.judge(group, &t.gate); v != unchanged {
+				t.write(w.out.Rows, w.keys.Keys().Columns, group, v)
+				w.out.Add(emit.Owner(t.lane), instant, v == removed)
+			}
+		}
+		t.touched, instant = t.touched[:0], min(in.At(i), out.At(o))
+	}
+}
+
+// evict drops the rows before the oldest that any track holds, and the keys that only they had.
+// Every track has taken those rows back, so the state of their groups is as new.
+func (w *Windows) evict(oldest int) {
+	for _, id := range w.groupOf[:oldest] {
+		if w.rowsOf[id]--; w.rowsOf[id] == 0 {
+			w.keys.Delete(id)
+		}
+	}
+	w.rows = w.rows[:0]
+	for row := oldest; row < w.log.Rows.Len; row++ {
+		w.rows = append(w.rows, int32(row))
+	}
+	w.log.Rows.Keep(w.rows)
+	w.log.Instants, w.groupOf = slices.Delete(w.log.Instants, 0, oldest), slices.Delete(w.groupOf, 0, oldest)
+}
