@@ -18,13 +18,14 @@ func TestEachKindOfTermAgreesWithAScan(t *testing.T) {
 				for _, n := range sizes {
 					r := newTrial(t, policy, random)
 					r.add(Condition{Where: term.make(r.g)}, n)
-					r.check(0, 50)
-					// Queries with their constants written in share the template's testers and shapes.
+					in := r.begin(0, r.g.batch(types, 50))
+					r.compare(in, r.index.Route, everyQuery)
+					// Queries with their constants written in share the template's testers, which have seen the batch.
 					r.g.inline = true
 					for range 20 {
 						r.add(Condition{Where: term.make(r.g)}, 1)
 					}
-					r.check(0, 50)
+					r.compare(in, r.index.Route, everyQuery)
 				}
 			})
 		})
@@ -51,7 +52,7 @@ func TestEveryComparisonAtTheEdgesOfIntsAndDoubles(t *testing.T) {
 					r.addWith(Condition{Where: is(plan.Not, e)}, params)
 				}
 			}
-			r.compare(r.begin(0, rows), r.index.Route, func(*query) bool { return true })
+			r.compare(r.begin(0, rows), r.index.Route, everyQuery)
 		}
 	})
 }

@@ -41,7 +41,7 @@ func (d drift) run(selective int) (tests uint64) {
 		}
 		before, _ := d.eddy.Stats()
 		if in := d.begin(0, rows); i%10 == 0 {
-			d.compare(in, d.index.Route, func(*query) bool { return true })
+			d.compare(in, d.index.Route, everyQuery)
 		} else {
 			d.index.Route(in, matches{})
 		}

@@ -119,8 +119,10 @@ func (m matches) Accept(tuples *eddy.Tuples, list []Match, slots []Slot) bool {
 // check routes n random rows that begin at an item.
 func (r *trial) check(start, n int) {
 	r.Helper()
-	r.compare(r.begin(start, r.g.batch(types, n)), r.index.Route, func(*query) bool { return true })
+	r.compare(r.begin(start, r.g.batch(types, n)), r.index.Route, everyQuery)
 }
+
+func everyQuery(*query) bool { return true }
 
 // compare routes tuples, and expects for each wanted query what a scan finds, and nothing else.
 func (r *trial) compare(in *eddy.Tuples, route func(*eddy.Tuples, Sink) bool, wanted func(*query) bool) {

@@ -73,7 +73,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 		{}, {column.Int}, {column.String}, {column.Int, column.Int}, {column.String, column.Int, column.String},
 	} {
 		for _, spread := range []int{1, 4, 300} {
-			t.Run(fmt.Sprint(types, spread), func(t *testing.T) { churn(t, types, spread) })
+			t.Run(fmt.Sprintf("%v %d", types, spread), func(t *testing.T) { churn(t, types, spread) })
 		}
 	}
 }
