@@ -68,7 +68,7 @@ func (s *SteM) Open(spec window.Spec, clock *int64, probed bool) *Reader {
 // SteM returns what r reads.
 func (r *Reader) SteM() *SteM { return r.stem }
 
-// Close lets go of the window and the indexes.
+// Close lets go of the window and the indexes. The last reader takes the rows with it.
 func (r *Reader) Close() {
 	s, v := r.stem, r.view
 	if v.readers = without(v.readers, r); len(v.readers) == 0 {
@@ -78,6 +78,9 @@ func (r *Reader) Close() {
 		if x.users--; x.users == 0 {
 			s.indexes = without(s.indexes, x)
 		}
+	}
+	if !s.IsRead() {
+		s.abandon()
 	}
 }
 

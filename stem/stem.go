@@ -98,6 +98,14 @@ func (s *SteM) Evict(scratch *Eviction) {
 	s.evictAt = s.log.Rows.Len + max(s.log.Rows.Len/2, slack)
 }
 
+// abandon drops every row, and their memory. With no reader, nothing would be built or evicted again.
+func (s *SteM) abandon() {
+	rows := s.log.Rows
+	s.evictions += uint64(rows.Len)
+	*rows = *column.NewBatch(rows.Types()...)
+	s.log, s.evictAt = window.Log{Rows: rows}, slack
+}
+
 // Eviction is the memory for evicting, which SteMs can share. The zero value is ready to use.
 type Eviction struct {
 	keep         []bool

@@ -119,7 +119,7 @@ func TestReadersShareAnIndexUntilTheLastCloses(t *testing.T) {
 		r.Close()
 		sizes = append(sizes, size())
 	}
-	if indexed := sizes[0]; indexed <= bare || !slices.Equal(sizes, []int{indexed, indexed, indexed, bare}) || s.IsRead() {
+	if indexed := sizes[0]; indexed <= bare || !slices.Equal(sizes, []int{indexed, indexed, indexed, 0}) || s.IsRead() {
 		t.Errorf("from %d bytes, two opens and two closes gave %v; IsRead = %v", bare, sizes, s.IsRead())
 	}
 }
