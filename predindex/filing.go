@@ -72,7 +72,7 @@ func (l *layout) file(s *shape, n int, selectivity []float64) filing {
 	x, own := l.index, lineage.Only(l.start)
 	switch x.config.Eddy.Policy() {
 	case eddy.Static, eddy.Lottery:
-		f := fileAs(s, n, usable(s, own), selectivity)
+		f := fileAs(s, n, usable(s, own, nil), selectivity)
 		f.aspect = 1
 		return f
 	case eddy.Random:
@@ -80,25 +80,28 @@ func (l *layout) file(s *shape, n int, selectivity []float64) filing {
 		if random.IntN(2) == 0 {
 			reach = l.reach()
 		}
-		tests := usable(s, reach)
+		tests := usable(s, reach, nil)
 		random.Shuffle(len(tests), func(i, j int) { tests[i], tests[j] = tests[j], tests[i] })
 		return fileAs(s, n<<random.IntN(20), tests[:random.IntN(len(tests)+1)], selectivity)
 	case eddy.Adaptive:
 	}
-	return l.best(s, n, selectivity)
+	f := l.best(s, n, selectivity)
+	f.keys = slices.Clone(f.keys)
+	return f
 }
 
-// best returns the filing that leaves the fewest candidates.
+// best returns the filing that leaves the fewest candidates. Its keys are valid until the next call.
 func (l *layout) best(s *shape, n int, selectivity []float64) filing {
-	within := func(reach lineage.Sources) filing {
-		tests := usable(s, reach)
+	within := func(reach lineage.Sources, scratch *[]int) filing {
+		tests := usable(s, reach, *scratch)
+		*scratch = tests
 		slices.SortStableFunc(tests, func(a, b int) int { return cmp.Compare(selectivity[a], selectivity[b]) })
 		return fileAs(s, n, tests, selectivity)
 	}
-	f := within(lineage.Only(l.start))
+	f := within(lineage.Only(l.start), &l.tests[0])
 	// An anchor on other items makes every tuple probe first. That costs nothing extra if nearly all would have anyway.
 	if left := f.candidates(n, selectivity); left > 4*leafSize && len(l.index.config.Items) > 1 {
-		if joined := within(l.reach()); 8*joined.candidates(n, selectivity) < left {
+		if joined := within(l.reach(), &l.tests[1]); 8*joined.candidates(n, selectivity) < left {
 			return joined
 		}
 	}
@@ -116,8 +119,8 @@ func (l *layout) reach() lineage.Sources {
 
 // usable returns the tests that an anchor over some items could use, as written. An anchor computes its
 // subjects for every tuple, so a costly one has to serve many slots.
-func usable(s *shape, reach lineage.Sources) []int {
-	tests := make([]int, 0, len(s.tests))
+func usable(s *shape, reach lineage.Sources, tests []int) []int {
+	tests = slices.Grow(tests[:0], len(s.tests))
 	for i, t := range s.tests {
 		if about := t.tester.about(); (t.kind.isRange() || t.kind.isPattern()) && reach.Covers(about.needs) &&
 			about.program.Cost() < cheap+2*float64(about.slots) {
@@ -127,9 +130,9 @@ func usable(s *shape, reach lineage.Sources) []int {
 	return tests
 }
 
-// fileAs makes an anchor from the first of some tests that suit each part of it.
+// fileAs makes an anchor from the first of some tests that suit each part of it. Its keys overwrite the tests.
 func fileAs(s *shape, n int, tests []int, selectivity []float64) filing {
-	f := filing{ranges: [2]int{none, none}, aspect: 1}
+	f := filing{keys: tests[:0], ranges: [2]int{none, none}, aspect: 1}
 	bucket := float64(n)
 	for _, t := range tests {
 		// Each distinct set of keys costs every tuple a lookup, so a key is added only to a crowded bucket.

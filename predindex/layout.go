@@ -27,6 +27,7 @@ type layout struct {
 
 	sample    sample
 	estimates []float64
+	tests     [2][]int // memory for the filings that best compares
 	// In nanoseconds.
 	unreviewed, reviewCost, regret float64
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
+// spareNodes is how many nodes a tree keeps when it is cleared. A small SteM evicts often, and would allocate them each time.
+const spareNodes = 1024
+
 // An ordered index sorts each chain of an index by one more expression, for probes with a range.
 // It costs nothing until a probe meets a chain that is too long to walk.
 type ordered struct {
@@ -43,7 +46,7 @@ func (x *index) orderedBy(e *plan.Expr) *ordered {
 	if i := slices.IndexFunc(x.ordered, func(o *ordered) bool { return o.name == name }); i >= 0 {
 		return x.ordered[i]
 	}
-	o := &ordered{name: name, by: expr.Compile(e), tree: btree.NewG(32, place.before)}
+	o := &ordered{name: name, by: expr.Compile(e), tree: btree.NewWithFreeListG(32, place.before, btree.NewFreeListG[place](spareNodes))}
 	o.collect = func(p place) bool {
 		if p.key != o.last.key || p.order > o.last.order {
 			return false

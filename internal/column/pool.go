@@ -5,7 +5,11 @@ type Pool struct {
 	Batch
 	free    []int32
 	garbage int // bytes of the arenas that no row uses
+	spare   []byte
 }
+
+// smallArena is the size up to which an arena is collected so often that its memory is worth keeping.
+const smallArena = 1 << 16
 
 // NewPool returns an empty pool with columns of the given types.
 func NewPool(types ...Type) *Pool { return &Pool{Batch: *NewBatch(types...)} }
@@ -46,7 +50,10 @@ func (p *Pool) Free(row int32) {
 		for c := range p.Columns {
 			v := &p.Columns[c]
 			arena := v.Bytes
-			v.Bytes = nil
+			if v.Bytes = nil; cap(arena) <= smallArena {
+				p.spare = append(p.spare[:0], arena...)
+				v.Bytes, arena = arena[:0], p.spare
+			}
 			v.adopt(0, arena)
 		}
 		p.garbage = 0
