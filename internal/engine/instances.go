@@ -38,6 +38,20 @@ func (t *instances) group(in *plan.Instances, values *column.Batch) int32 {
 	return int32(i)
 }
 
+// isUnchanged reports whether an instance has the values of a row that is bound for group g. Its group may be
+// another, since a NULL number takes its type from the rows that came with it.
+func (t *instances) isUnchanged(old place, g int32, values *column.Batch, row int) bool {
+	if old.group == noGroup {
+		return false
+	}
+	was := t.groups[old.group]
+	if old.group == g {
+		return column.CompareRows(values, row, &was.values.Batch, int(old.row)) == 0
+	}
+	return slices.Equal(was.tagNames, t.groups[g].tagNames) &&
+		slices.EqualFunc(values.Row(row), was.values.Row(int(old.row)), func(a, b column.Value) bool { return a == b || a.Null && b.Null })
+}
+
 // AddInstances adds instances to the template that their plan names. One whose id exists replaces that instance,
 // unless nothing in it has changed.
 func (e *Engine) AddInstances(in *plan.Instances) error {
@@ -58,7 +72,7 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 
 	added, rows := numbers[:0], make([]int32, 0, n)
 	for row, instance := range numbers {
-		if old := t.places[instance]; old.group == g && column.CompareRows(values, row, &pool.Batch, int(old.row)) == 0 {
+		if old := t.places[instance]; t.isUnchanged(old, g, values, row) {
 			continue
 		} else if old.group != noGroup {
 			e.retire(q, instance)

@@ -104,7 +104,7 @@ func (p *player) play(verb, rest string) (err error) {
 	case "drop":
 		err = m.RemoveQuery(name)
 	case "put":
-		err = p.put(name, strings.Fields(argument))
+		err = p.put(name, argument)
 	case "remove":
 		_, err = m.RemoveInstances(name, argument)
 	case "push", "delete":
@@ -127,14 +127,19 @@ func (p *player) play(verb, rest string) (err error) {
 	return err
 }
 
-func (p *player) put(template string, words []string) error {
-	names, cells := []string{"id"}, []column.Value{column.StringValue(words[0])}
-	for _, word := range words[1:] {
-		name, text, _ := strings.Cut(word, "=")
-		names, cells = append(names, name), append(cells, column.StringValue(text))
+func (p *player) put(template, text string) error {
+	var names []string
+	rows := column.NewBatch()
+	for instance := range strings.SplitSeq(text, "|") {
+		for c, word := range strings.Fields("id=" + strings.TrimSpace(instance)) {
+			name, cell, _ := strings.Cut(word, "=")
+			if rows.Len == 0 {
+				names, rows.Columns = append(names, name), append(rows.Columns, column.Vector{Type: column.String})
+			}
+			rows.Columns[c].AppendValue(column.Value{Type: column.String, Text: cell, Null: cell == "NULL"})
+		}
+		rows.Len++
 	}
-	rows := column.NewBatch(slices.Repeat([]column.Type{column.String}, len(names))...)
-	rows.AppendValues(cells...)
 	return p.machine.AddInstances(template, names, rows)
 }
 
