@@ -43,7 +43,7 @@ func fill(b *Buffer, lines []line) {
 				value = column.Null(column.Int)
 			}
 			b.Rows.AppendValues(column.StringValue("same"), value)
-			b.Causes = append(b.Causes, l.cause)
+			b.Causes = append(b.Causes, uint64(l.cause))
 		}
 		b.List = append(b.List, Result{l.instant, l.query, l.instance, int32(b.Rows.Len - 1), l.sign < 0})
 	}
@@ -51,7 +51,7 @@ func fill(b *Buffer, lines []line) {
 
 func read(b *Buffer) (lines []line) {
 	for _, r := range b.List {
-		l := line{r.Instant, r.Query, r.Instance, 1, null, b.Causes[r.Row]}
+		l := line{r.Instant, r.Query, r.Instance, 1, null, int64(b.Causes[r.Row])}
 		if r.Removed {
 			l.sign = -1
 		}

@@ -41,6 +41,20 @@ func (t *instances) group(in *plan.Instances, values *column.Batch) int32 {
 	return int32(i)
 }
 
+// isUnchanged reports whether an instance has the values of a row that is bound for group g. Its group may be
+// another, since a NULL number takes its type from the rows that came with it.
+func (t *instances) isUnchanged(old place, g int32, values *column.Batch, row int) bool {
+	if old.group == noGroup {
+		return false
+	}
+	was := t.groups[old.group]
+	if old.group == g {
+		return column.CompareRows(values, row, &was.values.Batch, int(old.row)) == 0
+	}
+	return slices.Equal(was.tagNames, t.groups[g].tagNames) &&
+		slices.EqualFunc(values.Row(row), was.values.Row(int(old.row)), func(a, b column.Value) bool { return a == b || a.Null && b.Null })
+}
+
 // AddInstances adds instances to the template that their plan names. One whose id exists replaces that instance,
 // unless nothing in it has changed.
 func (e *Engine) AddInstances(in *plan.Instances) error {
@@ -92,14 +106,17 @@ func (q *Query) isPostedAgain(instance, group int32, values *column.Batch, row i
 	if cause, _ := q.Retired(uint32(instance)); cause != 0 {
 		return q.fates[instance].print == fingerprint(values, row)
 	}
-	old := q.instances.places[instance]
-	return old.group == group && column.CompareRows(values, row, &q.instances.groups[group].values.Batch, int(old.row)) == 0
+	return q.instances.isUnchanged(q.instances.places[instance], group, values, row)
 }
 
 func fingerprint(values *column.Batch, row int) uint64 {
 	key := make([]byte, 0, 128)
 	for c := range values.Columns {
-		key = values.Columns[c].Value(row).AppendKey(key)
+		if v := &values.Columns[c]; v.IsNull(row) {
+			key = append(key, 0)
+		} else {
+			key = v.Value(row).AppendKey(key)
+		}
 	}
 	hash := fnv.New64a()
 	hash.Write(key)
