@@ -8,11 +8,13 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/machine"
 )
 
 type checkCommand struct {
-	Rules string `arg:"" help:"The rule file."`
+	Rules string `arg:"" help:"The rule file: YAML, or statements in a .sql file."`
 }
 
 // Help implements [kong.HelpProvider].
@@ -34,9 +36,15 @@ func (c *checkCommand) Run(con *console) error {
 		return usageError{err}
 	}
 	w := &bytes.Buffer{} // cells between tabs
-	queries, tables := m.Queries(), 0
+	windows, queries, tables, views := m.Windows(), m.Queries(), 0, 0
+	for _, window := range windows {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", window.Name, kindOfWindow(window), columnsOf(window.Plan.Stream.Columns))
+	}
 	for _, q := range queries {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", q.Name, kindOf(q), columnsOf(q))
+		if q.View != nil {
+			views++
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\n", q.Name, kindOf(q), columnsOf(q.Columns))
 	}
 	sources := m.Sources()
 	for _, s := range sources {
@@ -44,8 +52,14 @@ func (c *checkCommand) Run(con *console) error {
 			tables++
 		}
 	}
-	fmt.Fprintf(w, "%s is valid: %s, %s, %s\n", c.Rules,
-		counted(len(sources)-tables, "stream", "streams"), counted(tables, "table", "tables"), counted(len(queries), "query", "queries"))
+	counts := []string{counted(len(sources)-tables, "stream", "streams"), counted(tables, "table", "tables")}
+	if len(windows) > 0 {
+		counts = append(counts, counted(len(windows), "window", "windows"))
+	}
+	if counts = append(counts, counted(len(queries)-views, "query", "queries")); views > 0 {
+		counts = append(counts, counted(views, "view", "views"))
+	}
+	fmt.Fprintf(w, "%s is valid: %s\n", c.Rules, strings.Join(counts, ", "))
 	buffered := bufio.NewWriter(con.stdout)
 	aligned := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
 	_, err = w.WriteTo(aligned)
@@ -57,8 +71,16 @@ func kindOf(q *machine.Query) string {
 	if q.IsStream {
 		kind = "stream"
 	}
-	if q.Plain {
-		kind += ", plain filter"
+	for _, trait := range []struct {
+		name string
+		has  bool
+	}{
+		{"view", q.View != nil}, {"plain filter", q.Plain},
+		{"alert", q.Options.Alert != nil}, {"throttled", q.Options.Throttle != nil}, {"once", q.Options.Once},
+	} {
+		if trait.has {
+			kind += ", " + trait.name
+		}
 	}
 	if q.IsTemplate() {
 		kind += ", " + counted(q.Instances, "instance", "instances")
@@ -66,9 +88,17 @@ func kindOf(q *machine.Query) string {
 	return kind
 }
 
-func columnsOf(q *machine.Query) string {
-	columns := make([]string, len(q.Columns))
-	for i, c := range q.Columns {
+func kindOfWindow(w *catalog.Window) string {
+	kind := "window over " + w.Plan.Stream.Name
+	if len(w.Indexes) > 0 {
+		kind += ", " + counted(len(w.Indexes), "index", "indexes")
+	}
+	return kind
+}
+
+func columnsOf(fields []column.Field) string {
+	columns := make([]string, len(fields))
+	for i, c := range fields {
 		// An unnamed column is called by its text, which may span lines.
 		columns[i] = strings.Join(strings.Fields(c.Name), " ") + " " + c.Type.String()
 	}

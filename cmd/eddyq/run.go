@@ -18,7 +18,7 @@ import (
 )
 
 type runCommand struct {
-	Rules  string   `arg:"" help:"The rule file."`
+	Rules  string   `arg:"" help:"The rule file: YAML, or statements in a .sql file."`
 	Inputs []string `arg:"" name:"[name=]file" optional:"" sep:"none" help:"The rows of the stream or table NAME, as CSV or NDJSON, plain or compressed. - is standard input."`
 
 	Format     format   `short:"f" placeholder:"FORMAT" help:"json, csv, table or count (default: table on a terminal, else json)."`
@@ -72,6 +72,8 @@ func (c *runCommand) Run(con *console) error {
 	var out output.Writer // laid out for the machine's queries, which give no result before the replay
 	options := c.Tuning.options()
 	options.Replay, options.Deliver = true, func(results *engine.Results) { out.Write(results) }
+	failed := &failures{rules: rules}
+	options.Retire = failed.note
 	if options.Runs, err = selectQueries(rules.Queries, c.Query); err != nil {
 		return usageError{err}
 	}
@@ -101,7 +103,7 @@ func (c *runCommand) Run(con *console) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot write the results: %w", err)
 	}
-	if err := c.conclude(con, m, input.FirstRejected(), time.Since(screen.start)); err != nil {
+	if err := errors.Join(c.conclude(con, m, input.FirstRejected(), time.Since(screen.start)), failed.report(con)); err != nil {
 		return errors.Join(err, runErr)
 	}
 	if runErr != nil && ctx.Err() == nil {
@@ -125,9 +127,6 @@ func (c *runCommand) conclude(con *console, m *machine.Machine, firstRejected *c
 		}
 		con.tell(firstRejected)
 		con.tell(rejected, "rows rejected")
-	}
-	if counters.Failed > 0 {
-		return fmt.Errorf("%d of the queries passed a limit, and their results stop there", counters.Failed)
 	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package catalog_test
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/catalog"
@@ -50,21 +50,30 @@ func BenchmarkMillionInstances(b *testing.B) {
 }
 
 func BenchmarkHundredThousandQueries(b *testing.B) {
+	benchmarkQueries(b, "rules.yaml", "streams: {s: {columns: {%s}}}\nqueries:\n", "c%d: int", "  - {name: q%d, sql: %s}\n")
+}
+
+func BenchmarkHundredThousandStatements(b *testing.B) {
+	benchmarkQueries(b, "rules.sql", "CREATE INPUT STREAM s (%s);\n", "c%d int", "%[2]s INTO q%[1]d;\n")
+}
+
+// benchmarkQueries loads filters over one stream, in the syntax that the formats give.
+func benchmarkQueries(b *testing.B, file, stream, column, query string) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	text := bytes.NewBufferString("streams:\n  s:\n    columns:\n")
-	for c := range 12 {
-		fmt.Fprintf(text, "      c%d: int\n", c)
+	columns := make([]string, 12)
+	for c := range columns {
+		columns[c] = fmt.Sprintf(column, c)
 	}
-	text.WriteString("queries:\n")
+	text := fmt.Appendf(nil, stream, strings.Join(columns, ", "))
 	for i := range 100_000 {
-		c, low := rng.Perm(12), rng.IntN(1000)
-		fmt.Fprintf(text, "  - {name: q%d, sql: SELECT c0 FROM s WHERE c%d = %d AND c%d BETWEEN %d AND %d", i, c[0], rng.IntN(1000), c[1], low, low+20)
+		c, low := rng.Perm(len(columns)), rng.IntN(1000)
+		sql := fmt.Appendf(nil, "SELECT c0 FROM s WHERE c%d = %d AND c%d BETWEEN %d AND %d", c[0], rng.IntN(1000), c[1], low, low+20)
 		for _, other := range c[2 : 2+rng.IntN(4)] {
-			fmt.Fprintf(text, " AND c%d >= %d", other, rng.IntN(1000))
+			sql = fmt.Appendf(sql, " AND c%d >= %d", other, rng.IntN(1000))
 		}
-		text.WriteString("}\n")
+		text = fmt.Appendf(text, query, i, sql)
 	}
-	path := write(b, b.TempDir(), "rules.yaml", text.Bytes())
+	path := write(b, b.TempDir(), file, text)
 	b.ReportAllocs()
 	for b.Loop() {
 		load(b, path)

@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/literal"
 	"github.com/eddyq/eddyq/queries"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/queries/rulefile"
@@ -34,10 +36,11 @@ func bind(template *queries.Prepared, rows *paramRows) ([]*plan.Instances, Probl
 			values[i] = b.convert(i, col, col == id)
 		}
 	}
+	expires := b.expiries()
 	if problems := append(b.problems, b.faults.problems()...); len(problems) > 0 || template == nil {
 		return nil, problems
 	}
-	all := &plan.Instances{IDs: new(b.cells.Columns[id]), Tags: &column.Batch{Len: b.cells.Len}}
+	all := &plan.Instances{IDs: new(b.cells.Columns[id]), Expires: expires, Tags: &column.Batch{Len: b.cells.Len}}
 	for _, col := range tags {
 		all.TagNames, all.Tags.Columns = append(all.TagNames, b.names[col]), append(all.Tags.Columns, b.cells.Columns[col])
 	}
@@ -61,7 +64,7 @@ func (b *binder) match(params []queries.Param) (id int, used, tags []int) {
 			refuse(col, message, "")
 		}
 		columns[key] = col
-		if key != "id" && !slices.ContainsFunc(params, func(p queries.Param) bool { return paramKey(p.Name) == key }) {
+		if key != "id" && key != rulefile.Expires && !slices.ContainsFunc(params, func(p queries.Param) bool { return paramKey(p.Name) == key }) {
 			tags = append(tags, col)
 		}
 	}
@@ -104,6 +107,32 @@ func (b *binder) checkIDs(col int) {
 			b.fail(row, col, fmt.Sprintf("duplicate id %s, first at %s", rulefile.Quote(string(id)), b.where(first, col)))
 		}
 	}
+}
+
+// expiries returns the instant at which each instance retires, or nil if the rows do not say.
+func (b *binder) expiries() *column.Vector {
+	col := slices.IndexFunc(b.names, func(name string) bool { return paramKey(name) == rulefile.Expires })
+	if col < 0 {
+		return nil
+	}
+	texts := &b.cells.Columns[col]
+	instants := &column.Vector{Type: column.Timestamp, Words: make([]uint64, 0, texts.Len())}
+	for row := range texts.Len() {
+		text := bytes.TrimSpace(texts.Text(row))
+		if len(text) == 0 || literal.IsNull(text) {
+			instants.AppendNull()
+			continue
+		}
+		instant, err := literal.Parse(column.Timestamp, text)
+		if err != nil {
+			if instant = column.Null(column.Timestamp); b.faults.admit(row) {
+				b.faults.add(row, b.problem(row, col, fmt.Sprintf("expires: %s: %s", reason(err), rulefile.Quote(string(text))),
+					"it is the instant at which the instance retires; leave it empty for never"))
+			}
+		}
+		instants.AppendValue(instant)
+	}
+	return instants
 }
 
 // fail lists an error that has been admitted.

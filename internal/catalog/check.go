@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,9 +10,29 @@ import (
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
-// check checks every query of the draft. They are independent, so all the processors share them.
+// check checks every query of the draft.
+//
+// Most queries read no other, and finding out which do would mean parsing them all twice. So it tries them all,
+// and sets aside those that turn out to name a query. These then go in waves, each after those that it reads.
 func (d *draft) check() Problems {
-	count := len(d.rules.Queries)
+	waits := make([]bool, len(d.rules.Queries))
+	problems := d.inParallel(len(waits), func(s *scope, i int) Problems {
+		found := s.checkQuery(d.rules.Queries[i], d.added.Queries[i], true)
+		waits[i] = s.waits
+		return found
+	})
+	waves, circles := d.order(waits)
+	problems = append(problems, circles...)
+	for _, wave := range waves {
+		problems = append(problems, d.inParallel(len(wave), func(s *scope, i int) Problems {
+			return s.checkQuery(wave[i].def, wave[i].Query, false)
+		})...)
+	}
+	return problems
+}
+
+// inParallel shares independent checks among all the processors.
+func (d *draft) inParallel(count int, check func(s *scope, i int) Problems) Problems {
 	found := make([]Problems, min(runtime.GOMAXPROCS(0), count))
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -21,7 +40,7 @@ func (d *draft) check() Problems {
 		workers.Go(func() {
 			s := &scope{draft: d}
 			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
-				found[w] = append(found[w], s.checkQuery(d.rules.Queries[i], d.added.Queries[i])...)
+				found[w] = append(found[w], check(s, int(i))...)
 			}
 		})
 	}
@@ -29,24 +48,33 @@ func (d *draft) check() Problems {
 	return slices.Concat(found...)
 }
 
-// checkQuery gives q its plan and its instances.
-func (s *scope) checkQuery(def *rulefile.Query, q *Query) Problems {
-	prepared, problems := s.prepare(def)
-	if prepared != nil {
-		q.IsStream, q.Sources, q.plan = prepared.IsStream, prepared.Sources, prepared.Plan(nil)
-		if len(prepared.Params) > 0 {
-			q.template = prepared
+// checkQuery gives q its plan and its instances. If it may wait, and has to, nothing comes of it.
+func (s *scope) checkQuery(def *rulefile.Query, q *Query, mayWait bool) Problems {
+	prepared, found := s.prepare(q, s.limits())
+	if s.waits && mayWait {
+		return nil
+	}
+	var problems Problems
+	// What only follows from an error in another definition is left out.
+	for _, p := range found {
+		if s.worst == sound || s.worst == flawed && !p.Warning {
+			problems = append(problems, place(def, p))
 		}
-		for _, w := range prepared.ArrivalWindows {
-			q.ArrivalWindows = append(q.ArrivalWindows, ArrivalWindow{w.Stream, def.SQL.At(w.Offset).Warning(
-				fmt.Sprintf("this window measures arrival time, and the rows of %s arrive from a file all at once", w.Stream.Name),
-				"give the stream its event time, with time: COLUMN")})
+	}
+	if prepared != nil {
+		s.adopt(def, q, prepared)
+		problems = append(problems, s.checkOutput(def, q)...)
+		if q.View != nil && q.template != nil {
+			first := prepared.Params[0]
+			problems = append(problems, def.SQL.At(first.Offset).Problem("a view cannot have the parameter :"+first.Name,
+				"write the value in its place, or make this a query, which may be a template"))
+			q.prepared = nil
 		}
 	}
 	if def.Params == nil {
 		return problems
 	}
-	if prepared != nil && q.template == nil {
+	if prepared != nil && q.template == nil && !def.Flawed {
 		return append(problems, def.Params.Place.Problem(`"params" is given, but the SQL has no parameter`,
 			"write :name in the SQL where a value from the rows should stand"))
 	}
@@ -61,30 +89,29 @@ func (s *scope) checkQuery(def *rulefile.Query, q *Query) Problems {
 	return problems
 }
 
-// prepare checks a query's SQL, and places its problems in the file. It leaves out those that only follow
-// from an error in a declaration.
-func (s *scope) prepare(def *rulefile.Query) (*queries.Prepared, Problems) {
-	sql, limits := def.SQL, &s.rules.Limits
-	if sql.Value == "" {
+// prepare checks a query's SQL, unless an error has hidden some of it.
+func (s *scope) prepare(q *Query, limits queries.Limits) (*queries.Prepared, []queries.Problem) {
+	*s = scope{draft: s.draft, reader: q}
+	sqls := append([]string{q.SQL}, q.More...)
+	if slices.Contains(sqls, "") {
 		return nil, nil
 	}
-	s.worst = sound
-	prepared, found := queries.Prepare(def.Name.Value, sql.Value, s,
-		queries.Limits{Text: limits.QueryText, Depth: limits.QueryDepth, InList: limits.InList})
-	if s.worst == broken {
-		return nil, nil
+	return queries.PrepareWith(q.Name, sqls, q.Options, s, limits)
+}
+
+// adopt fills q in from its checked SQL, and from the windows and queries that it reads.
+func (s *scope) adopt(def *rulefile.Query, q *Query, prepared *queries.Prepared) {
+	q.IsStream, q.Sources, q.Windows = prepared.IsStream, prepared.Sources, s.windows
+	if q.prepared, q.plan = prepared, prepared.Plan(nil); len(prepared.Params) > 0 {
+		q.template = prepared
 	}
-	var problems Problems
-	for _, p := range found {
-		if p.Warning && s.worst == flawed {
-			continue
-		}
-		if !p.Warning && p.End >= len(sql.Value) && sql.CutByComment() {
-			p.Hint = `YAML ends this SQL at " #"; to keep the rest, put it all in "double quotes" or write it after |`
-		}
-		problem := sql.At(p.Offset).Problem(p.Message, p.Hint)
-		problem.Warning = p.Warning
-		problems = append(problems, problem)
+	for _, w := range prepared.ArrivalWindows {
+		q.ArrivalWindows = append(q.ArrivalWindows, newArrivalWindow(w.Stream, def.Texts()[w.Text].At(w.Offset)))
 	}
-	return prepared, problems
+	for _, w := range s.windows {
+		q.ArrivalWindows = union(q.ArrivalWindows, w.arrivalWindows...)
+	}
+	for _, input := range q.Reads {
+		q.Windows, q.ArrivalWindows = union(q.Windows, input.Windows...), union(q.ArrivalWindows, input.ArrivalWindows...)
+	}
 }

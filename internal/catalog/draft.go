@@ -2,21 +2,23 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 
-	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/queries"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
-// A draft is a change to a catalog while it is checked. It leaves the catalog alone.
+// A draft is a change to a catalog while it is checked. It leaves the catalog's definitions alone.
 type draft struct {
-	base  *Catalog
-	rules *rulefile.Rules
-	added *Addition // with an entry for each of the rules' sources and queries
-	names namespace
-	doubt map[*Source]doubt
+	base    *Catalog
+	rules   *rulefile.Rules
+	added   *Addition // with an entry for each of the rules' sources, windows and queries
+	names   namespace
+	indexes map[string]Position
+	doubt   map[definition]doubt
 }
 
-// A doubt says how far the errors in a source's declaration spoil the checking of a query that reads it.
+// A doubt says how far the errors in a definition spoil the checking of a query that reads it.
 type doubt uint8
 
 const (
@@ -28,7 +30,8 @@ const (
 func newDraft(base *Catalog, rules *rulefile.Rules) *draft {
 	return &draft{
 		base: base, rules: rules, added: &Addition{Files: rules.Files},
-		names: make(namespace, len(rules.Sources)+len(rules.Queries)), doubt: map[*Source]doubt{},
+		names:   make(namespace, len(rules.Sources)+len(rules.Windows)+len(rules.Queries)),
+		indexes: map[string]Position{}, doubt: map[definition]doubt{},
 	}
 }
 
@@ -40,81 +43,88 @@ func (d *draft) lookup(name string) definition {
 	return d.base.names[name]
 }
 
+func (d *draft) limits() queries.Limits {
+	l := &d.rules.Limits
+	return queries.Limits{Text: l.QueryText, Depth: l.QueryDepth, InList: l.InList}
+}
+
 // declare gives every definition its name, before any SQL is checked, so that their order is free.
 func (d *draft) declare() (problems Problems) {
-	claim := func(name rulefile.Text, def definition) {
-		const format, hint = "duplicate name %s: there is a %s of that name at %s",
-			"streams, tables and queries share one namespace, which ignores case"
-		switch other := d.lookup(name.Value); {
-		case other.source != nil:
-			message := fmt.Sprintf(format, rulefile.Quote(name.Value), other.source.Kind(), other.source.Defined)
-			problems = append(problems, name.Problem(message, hint))
-			if def.source != nil {
-				d.doubt[other.source] = broken // a query may mean either
-			}
-		case other.query != nil:
-			message := fmt.Sprintf(format, rulefile.Quote(name.Value), "query", other.query.Defined)
-			problems = append(problems, name.Problem(message, hint))
-			d.rules.Incomplete = d.rules.Incomplete || def.source != nil
-		default:
-			d.names[fold(name.Value)] = def
-		}
-	}
 	for _, def := range d.rules.Sources {
 		s := newSource(def)
 		d.added.Sources = append(d.added.Sources, s)
 		switch {
 		case def.Broken:
-			d.doubt[s] = broken
+			d.doubt[definition{source: s}] = broken
 		case def.Flawed:
-			d.doubt[s] = flawed
+			d.doubt[definition{source: s}] = flawed
 		}
-		claim(def.Name, definition{source: s})
+		problems = append(problems, d.claim(def.Name, definition{source: s})...)
+	}
+	for _, def := range d.rules.Windows {
+		w := &Window{Name: def.Name.Value, Window: def.Window.Value, Defined: def.Name.Position()}
+		d.added.Windows = append(d.added.Windows, w)
+		problems = append(problems, d.claim(def.Name, definition{window: w})...)
 	}
 	d.added.Queries = make([]*Query, len(d.rules.Queries))
 	for i, def := range d.rules.Queries {
-		q := &Query{Name: def.Name.Value, SQL: def.SQL.Value, Description: def.Description, HasParams: def.Params != nil}
-		d.added.Queries[i] = q
-		if q.Name != "" {
-			q.Defined = def.Name.Position()
-			claim(def.Name, definition{query: q})
+		q := newQuery(def)
+		if d.added.Queries[i] = q; q.Name != "" && !d.succeedView(q) {
+			problems = append(problems, d.claim(def.Name, definition{query: q})...)
 		}
+	}
+	for _, output := range d.rules.Unfed {
+		problems = append(problems, d.checkUnfed(output)...)
 	}
 	return problems
 }
 
-// A scope shows a draft to the checker of one query, and notes what the query named.
-type scope struct {
-	*draft
-	worst doubt
-}
+const oneNamespace = "streams, tables, windows, queries and views share one namespace, which ignores case"
 
-// Lookup implements [queries.Scope].
-func (s *scope) Lookup(name string) plan.Source {
-	def := s.lookup(name)
-	if def.query != nil {
-		return &plan.Node{} // the checker refuses a query in a FROM, whatever its columns
-	}
-	if def.source == nil {
-		if s.rules.Incomplete {
-			s.worst = broken
-		}
+func (d *draft) claim(name rulefile.Text, def definition) Problems {
+	other := d.lookup(name.Value)
+	if other == (definition{}) {
+		d.names[fold(name.Value)] = def
 		return nil
 	}
-	doubt := s.doubt[def.source]
-	if s.worst = max(s.worst, doubt); doubt == broken {
-		return nil
+	// A reader may mean either, unless only one of them is a source.
+	if other.source == nil || def.source != nil {
+		d.doubt[other] = broken
 	}
-	return def.source.Plan()
+	return Problems{duplicate(name, other, oneNamespace)}
 }
 
-// Names implements [queries.Scope].
-func (s *scope) Names() []string {
-	var names []string
-	for _, sources := range [][]*Source{s.base.Sources, s.added.Sources} {
-		for _, source := range sources {
-			names = append(names, source.Name)
+func duplicate(name rulefile.Text, other definition, hint string) Problem {
+	kind, defined := other.describe()
+	return name.Problem(fmt.Sprintf("duplicate name %s: there is a %s of that name at %s", rulefile.Quote(name.Value), kind, defined), hint)
+}
+
+// succeedView settles which of two views has a name, if the second says so. The other is checked, and then dropped.
+func (d *draft) succeedView(q *Query) bool {
+	if q.View == nil {
+		return false
+	}
+	switch other := d.lookup(q.Name).query; {
+	case other == nil || other.View == nil:
+		return false
+	case q.View.OrReplace && d.base.Query(q.Name) == nil:
+		d.names[fold(q.Name)] = definition{query: q}
+		return true
+	}
+	return q.View.IfNotExists
+}
+
+// settle drops what only the checking needed, once the draft has passed.
+func (d *draft) settle() {
+	d.added.Queries = slices.DeleteFunc(d.added.Queries, func(q *Query) bool { return q.View != nil && d.lookup(q.Name).query != q })
+	for _, q := range d.added.Queries {
+		for _, input := range q.Reads {
+			input.readers++
 		}
 	}
-	return names
+	for _, q := range d.added.Queries {
+		if q.readers == 0 {
+			q.prepared = nil
+		}
+	}
 }

@@ -7,25 +7,45 @@ import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
-// A Query is a checked query or template.
+// A View holds the settings that a view has beyond a query's.
+type View = rulefile.View
+
+// A Query is a checked query, template or view.
 type Query struct {
 	Name        string
 	SQL         string
+	More        []string // the further SELECTs INTO its name
+	Options     queries.Options
+	View        *View // nil unless it is one
 	Description string
 	IsStream    bool          // whether its results are a stream, rather than a relation
 	HasParams   bool          // whether its definition gives its instances, even none
 	Instances   int           // how many the definition gives
-	Sources     []plan.Source // the streams and tables that it names
+	Sources     []plan.Source // the streams and tables that it reads, directly or not
+	Windows     []*Window     // likewise
+	Reads       []*Query      // the queries and views that it names
 	Defined     Position
 
 	// ArrivalWindows are warnings for when the stream is read from a regular file.
 	ArrivalWindows []ArrivalWindow
 
 	template  *queries.Prepared // nil unless it is a template
+	prepared  *queries.Prepared // kept only if another query has read it
 	plan      *plan.Query
 	instances []*plan.Instances
+	level     int // above that of each of Reads
+	readers   int
+}
+
+// Kind returns "query" or "view".
+func (q *Query) Kind() string {
+	if q.View != nil {
+		return "view"
+	}
+	return "query"
 }
 
 // An ArrivalWindow is a window that measures time over a stream with no time column. A file's rows all
@@ -33,6 +53,12 @@ type Query struct {
 type ArrivalWindow struct {
 	Stream  *plan.Stream
 	Warning Problem
+}
+
+func newArrivalWindow(stream *plan.Stream, at rulefile.Place) ArrivalWindow {
+	return ArrivalWindow{stream, at.Warning(
+		fmt.Sprintf("this window measures arrival time, and the rows of %s arrive from a file all at once", stream.Name),
+		"give the stream its event time, with time: COLUMN")}
 }
 
 // IsTemplate reports whether q has parameters.
@@ -56,7 +82,8 @@ func (q *Query) TakePlan() (*plan.Query, []*plan.Instances) {
 
 // Bind turns rows of parameters into instances of a template, with one [plan.Instances] for each set of types.
 // The rows have a String column for each name, in which a NULL is an explicit NULL. One name must be id,
-// and those that the query does not use are tags. Bind keeps nothing of rows, and is safe for concurrent use.
+// one may be expires, and the others that the query does not use are tags.
+// Bind keeps nothing of rows, and is safe for concurrent use.
 func (q *Query) Bind(names []string, rows *column.Batch) ([]*plan.Instances, error) {
 	if q.template == nil {
 		return nil, fmt.Errorf("the query %q is not a template: it has no :parameters", q.Name)
@@ -96,3 +123,29 @@ func (g givenRows) problem(row, _ int, message, hint string) Problem {
 func (givenRows) where(row, _ int) string { return fmt.Sprintf("row %d", row+1) }
 
 func (givenRows) null(int, int) nullKind { return writtenNull }
+
+func newQuery(def *rulefile.Query) *Query {
+	q := &Query{
+		Name: def.Name.Value, SQL: def.SQL.Value, More: values(def.More), Description: def.Description,
+		Options: queries.Options{Alert: newHold(def.Alert), Throttle: newHold(def.Throttle), Once: def.Once},
+		View:    def.View, HasParams: def.Params != nil,
+	}
+	if q.Name != "" {
+		q.Defined = def.Name.Position()
+	}
+	return q
+}
+
+func newHold(def *rulefile.Hold) *queries.Hold {
+	if def == nil {
+		return nil
+	}
+	return &queries.Hold{By: values(def.By), HasBy: def.ByKey.Value != "", Period: def.Period.Value}
+}
+
+func values(texts []rulefile.Text) (values []string) {
+	for _, text := range texts {
+		values = append(values, text.Value)
+	}
+	return values
+}

@@ -18,8 +18,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the .want files of the scripts")
 
-// TestScripts unpacks each archive. For each NAME.want in it, loading NAME.yaml must give that text:
-// the problems, and the queries with their instances if none is an error.
+// TestScripts unpacks each archive. For each NAME.want in it, loading NAME.sql (or else NAME.yaml) must give
+// that text: the problems, and the queries with their instances if none is an error.
 func TestScripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar")
 	for _, path := range paths {
@@ -38,7 +38,11 @@ func TestScripts(t *testing.T) {
 			}
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
 				t.Chdir(dir)
-				got := describe(catalog.Load(name + ".yaml"))
+				rules := name + ".sql"
+				if _, err := os.Stat(rules); err != nil {
+					rules = name + ".yaml"
+				}
+				got := describe(catalog.Load(rules))
 				if !*update && got+"\n" != string(file.Data) {
 					t.Errorf("got:\n%s\nwant:\n%s", got, file.Data)
 				}
@@ -61,10 +65,22 @@ func describe(c *catalog.Catalog, problems catalog.Problems) string {
 	if c == nil {
 		return out.String()
 	}
+	for _, w := range c.Windows {
+		fmt.Fprintf(&out, "%s: window over %s, indexes %v on %v\n", w.Name, w.Plan.Stream.Name, w.Indexes, w.Plan.Indexed)
+	}
 	for _, q := range c.Queries {
 		taken, instances := q.TakePlan()
 		kind := map[bool]string{true: "stream", false: "relation"}[q.IsStream]
 		fmt.Fprintf(&out, "%s: %s of %v\n%s", q.Name, kind, taken.Columns, describeInstances(instances))
+		if q.View != nil {
+			fmt.Fprintf(&out, "  a view of %s\n", q.SQL)
+		}
+		for _, input := range q.Reads {
+			fmt.Fprintf(&out, "  reads %s\n", input.Name)
+		}
+		for _, w := range q.Windows {
+			fmt.Fprintf(&out, "  needs the window %s\n", w.Name)
+		}
 		for _, w := range q.ArrivalWindows {
 			fmt.Fprintf(&out, "if %s is a file: %s\n", w.Stream.Name, w.Warning)
 		}
@@ -82,6 +98,9 @@ func describeInstances(groups []*plan.Instances) string {
 				if v := &g.Params.Columns[i]; v.Type == g.Plan.Params[i].Type {
 					out = literal.AppendJSON(append(out, ' '), v, row)
 				}
+			}
+			if g.Expires != nil {
+				out = literal.AppendJSON(append(out, " until "...), g.Expires, row)
 			}
 			for i, name := range g.TagNames {
 				out = literal.AppendJSON(fmt.Appendf(out, " %s=", name), &g.Tags.Columns[i], row)

@@ -33,6 +33,10 @@ func split(template *queries.Prepared, all *plan.Instances, values []paramColumn
 		part.IDs.AppendRows(all.IDs, rows)
 		part.Params.AppendRows(all.Params, rows)
 		part.Tags.AppendRows(all.Tags, rows)
+		if all.Expires != nil {
+			part.Expires = &column.Vector{Type: column.Timestamp}
+			part.Expires.AppendRows(all.Expires, rows)
+		}
 		for _, i := range mixed {
 			if values[i].isInt[rows[0]] {
 				part.Params.Columns[i].Type = column.Int

@@ -77,7 +77,12 @@ func (c define) apply(m *Machine) error {
 	for _, rows := range c.tables {
 		push(rows).apply(m)
 	}
-	for _, q := range c.added.Queries {
+	for _, w := range c.added.Windows {
+		if err := m.addWindow(w); err != nil {
+			return fmt.Errorf("%s: window %s: %w", w.Defined, w.Name, err)
+		}
+	}
+	for _, q := range c.added.InputsFirst() {
 		if err := m.addQuery(q); err != nil {
 			return fmt.Errorf("%s: query %s: %w", q.Defined, q.Name, err)
 		}
@@ -89,13 +94,12 @@ func (c define) apply(m *Machine) error {
 type removeQuery string
 
 func (c removeQuery) apply(m *Machine) error {
-	if q := m.catalog.Query(string(c)); m.queries[q] != nil {
-		if err := m.engine.RemoveQuery(q.Name); err != nil {
-			return err
-		}
-		delete(m.queries, q)
+	q := m.catalog.Query(string(c))
+	if err := m.catalog.RemoveQuery(string(c)); err != nil || m.queries[q] == nil {
+		return err
 	}
-	return m.catalog.RemoveQuery(string(c))
+	delete(m.queries, q)
+	return m.engine.RemoveQuery(q.Name)
 }
 
 // addInstances adds to a template, or replaces, instances that are already typed.

@@ -16,7 +16,7 @@ import (
 // Problems call the file name, and its paths are relative to dir. It returns the warnings.
 //
 // If the rules have errors, the error is a [catalog.Problems] and nothing changes. After any other error, such as
-// a bad row in a table's file, none of the queries is added, but the streams and tables stay declared.
+// a bad row in a table's file, none of the queries is added, but the streams, tables and windows stay declared.
 func (m *Machine) Define(name string, text []byte, dir string) (catalog.Problems, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -38,10 +38,10 @@ func (m *Machine) install(added *catalog.Addition) error {
 		c.tables, err = m.readTables(added.Sources)
 	}
 	if err != nil {
-		c = define{added: &catalog.Addition{Sources: added.Sources}}
+		c = define{added: &catalog.Addition{Sources: added.Sources, Windows: added.Windows}}
 	}
 	if err = errors.Join(err, c.apply(m)); err != nil {
-		for _, q := range slices.Backward(slices.Clone(added.Queries)) {
+		for _, q := range slices.Backward(added.InputsFirst()) {
 			err = errors.Join(err, removeQuery(q.Name).apply(m))
 		}
 	}
@@ -53,6 +53,15 @@ func (m *Machine) addSource(s *catalog.Source) error {
 		return m.engine.AddTable(s.Table)
 	}
 	return m.engine.AddStream(s.Stream)
+}
+
+// addWindow starts a window, unless a replay picks some queries and none of those reads it.
+func (m *Machine) addWindow(w *catalog.Window) error {
+	readsIt := func(q *catalog.Query) bool { return slices.Contains(q.Windows, w) && m.options.Runs(q.Name) }
+	if m.options.Replay && m.options.Runs != nil && !slices.ContainsFunc(m.catalog.Queries, readsIt) {
+		return nil
+	}
+	return m.engine.AddWindow(w.Plan)
 }
 
 func (m *Machine) addQuery(q *catalog.Query) error {

@@ -31,6 +31,8 @@ type Options struct {
 	Runs func(query string) bool
 	// Deliver takes each batch of results, which is valid only during the call; nil drops them.
 	Deliver func(*engine.Results)
+	// Retire, unless nil, is told of each query or instance that fires its once, expires or fails.
+	Retire func(engine.Retirement)
 	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
 	Latency func(wait time.Duration, results int)
 }
@@ -59,11 +61,12 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
 	start := time.Now()
 	m.engine = engine.New(engine.Options{
-		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish,
-		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
+		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: o.Retire,
+		Limits: engine.Limits{InstantResults: c.Limits.InstantResults, AdvanceResults: c.Limits.AdvanceResults, WaitingRows: c.Limits.WaitingRows},
+		Nanos:  func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	})
 	m.Tick()
-	if err := m.install(&catalog.Addition{Sources: c.Sources, Queries: c.Queries}); err != nil {
+	if err := m.install(&catalog.Addition{Sources: c.Sources, Windows: c.Windows, Queries: c.Queries}); err != nil {
 		return nil, err
 	}
 	return m, nil

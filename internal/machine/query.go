@@ -56,6 +56,13 @@ func (m *Machine) Sources() []*catalog.Source {
 	return slices.Clone(m.catalog.Sources)
 }
 
+// Windows returns the materialized windows, in the order of their definition.
+func (m *Machine) Windows() []*catalog.Window {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.catalog.Windows)
+}
+
 // Limits returns the limits in force.
 func (m *Machine) Limits() catalog.Limits {
 	m.mu.Lock()
@@ -64,6 +71,7 @@ func (m *Machine) Limits() catalog.Limits {
 }
 
 // RemoveQuery stops a query, or a template with all its instances, and frees its name.
+// If another query reads it, the error wraps [catalog.ErrInUse].
 func (m *Machine) RemoveQuery(name string) error {
 	if m.Query(name) == nil {
 		return noQuery(name)

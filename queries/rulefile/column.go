@@ -30,19 +30,26 @@ func (d *decoder) columns(s *Source, e entry) {
 	}
 	seen := make(map[string]Place, len(entries))
 	for _, e := range entries {
-		folded := strings.ToLower(e.key.Value)
-		if first, repeated := seen[folded]; repeated {
-			d.fail(e.key.Place, fmt.Sprintf("duplicate column %s, first at %s", Quote(e.key.Value), first.Position()),
-				"names ignore case; to read such a column, give it another name and set from")
+		if !d.newColumn(seen, e.key, "names ignore case; to read such a column, give it another name and set from") {
 			sound = false
 			continue
 		}
-		seen[folded] = e.key.Place
 		c := d.column(e)
 		s.Columns = append(s.Columns, c)
 		sound = sound && c.Type != column.Unknown
 	}
 	s.Broken = !sound
+}
+
+// newColumn adds a name to those seen, or reports that it is among them.
+func (d *decoder) newColumn(seen map[string]Place, name Text, hint string) bool {
+	folded := strings.ToLower(name.Value)
+	if first, repeated := seen[folded]; repeated {
+		d.fail(name.Place, fmt.Sprintf("duplicate column %s, first at %s", Quote(name.Value), first.Position()), hint)
+		return false
+	}
+	seen[folded] = name.Place
+	return true
 }
 
 // column reads NAME: TYPE, or NAME: {type: TYPE, …}. The type is Unknown if it could not be read.
@@ -66,14 +73,14 @@ var (
 	typeNames  = []string{"int", "double", "string", "bool", "timestamp", "interval", "json"}
 	types      = map[string]column.Type{
 		"int": column.Int, "integer": column.Int, "bigint": column.Int, "long": column.Int,
-		"double": column.Double, "float": column.Double, "real": column.Double,
+		"double": column.Double, "float": column.Double, "real": column.Double, "double precision": column.Double,
 		"string": column.String, "text": column.String, "varchar": column.String,
 		"bool": column.Bool, "boolean": column.Bool,
 		"timestamp": column.Timestamp, "interval": column.Interval, "json": column.JSON,
 	}
 	// foreignTypes are other systems' names, which no measure of spelling would connect with ours.
 	foreignTypes = map[string]string{
-		"number": "double", "numeric": "double", "decimal": "double", "float64": "double", "double precision": "double",
+		"number": "double", "numeric": "double", "decimal": "double", "float64": "double",
 		"int32": "int", "int64": "int", "smallint": "int", "str": "string", "char": "string", "uuid": "string",
 		"date": "timestamp", "time": "timestamp", "datetime": "timestamp", "timestamptz": "timestamp",
 		"duration": "interval", "object": "json", "array": "string[]",
@@ -81,10 +88,12 @@ var (
 )
 
 func (d *decoder) columnType(c *Column, e entry) {
-	text, ok := d.text(e)
-	if !ok {
-		return
+	if text, ok := d.text(e); ok {
+		d.setType(c, text)
 	}
+}
+
+func (d *decoder) setType(c *Column, text Text) {
 	parts := typeSyntax.FindStringSubmatch(strings.Join(strings.Fields(text.Value), " "))
 	name, length, array := strings.ToLower(parts[1]), parts[2], parts[3] != ""
 	t, known := types[name]

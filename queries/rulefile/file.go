@@ -3,6 +3,7 @@ package rulefile
 import (
 	"bytes"
 	"encoding/binary"
+	"path/filepath"
 	"strings"
 	"sync"
 	"unicode"
@@ -17,6 +18,8 @@ type file struct {
 	dir  string // what its paths are relative to
 	text []byte // UTF-8, with no BOM and no CR
 
+	script bool // it holds SQL statements, not YAML
+
 	// YAML counts columns in characters. Most files have no problem, so this index waits for the first.
 	once   sync.Once
 	runes  []rune
@@ -29,7 +32,7 @@ func newFile(name, dir string, raw []byte) *file {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	return &file{name: name, dir: dir, text: text}
+	return &file{name: name, dir: dir, text: text, script: strings.EqualFold(filepath.Ext(name), ".sql")}
 }
 
 // toUTF8 converts UTF-16, which it tells by a BOM or by the zero half of the first character.

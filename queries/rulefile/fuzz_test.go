@@ -20,18 +20,22 @@ func FuzzParse(f *testing.F) {
 			f.Fatal(err)
 		}
 		for _, file := range archive.Files {
-			if strings.HasSuffix(file.Name, ".yaml") {
-				f.Add(string(file.Data))
+			if ext := filepath.Ext(file.Name); ext == ".yaml" || ext == ".sql" {
+				f.Add(string(file.Data), ext == ".sql")
 			}
 		}
 	}
 	dir, limits := f.TempDir(), rulefile.DefaultLimits()
 	limits.RuleFileSize = 1 << 16
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Fuzz(func(t *testing.T, text string, isScript bool) {
 		if strings.Contains(text, "include") && strings.Contains(text, "/") {
 			t.Skip("it could name a file outside the test's folder")
 		}
-		rules, problems := rulefile.Parse("rules.yaml", []byte(text), dir, limits)
+		name := "rules.yaml"
+		if isScript {
+			name = "rules.sql"
+		}
+		rules, problems := rulefile.Parse(name, []byte(text), dir, limits)
 		for _, q := range rules.Queries {
 			for offset := range q.SQL.Value[:min(len(q.SQL.Value), 50)] {
 				problems = append(problems, q.SQL.At(offset).Problem("here", ""))

@@ -19,6 +19,10 @@ type Limits struct {
 	JSONDepth    int // its nesting
 	RequestSize  int // one request body, after decompression
 	RuleFileSize int // one rule file, after its aliases are expanded
+
+	InstantResults int // the results of one instance in one instant
+	AdvanceResults int // its results from one advance of its clock
+	WaitingRows    int // the rows that wait behind one query's clock
 }
 
 // DefaultLimits returns the limits that apply unless a rule file sets others.
@@ -26,7 +30,8 @@ func DefaultLimits() Limits {
 	return Limits{
 		QueryText: 1 << 20, QueryDepth: 200, InList: 100_000,
 		RowSize: 1 << 20, JSONDepth: 100, RequestSize: 256 << 20,
-		RuleFileSize: 256 << 20,
+		RuleFileSize:   256 << 20,
+		InstantResults: 1_000_000, AdvanceResults: 10_000_000, WaitingRows: 10_000_000,
 	}
 }
 
@@ -43,6 +48,9 @@ var limitsSection = section[Limits]{name: "limits", keys: []key[Limits]{
 	limit("json_depth", inNumbers, mostDepth, func(l *Limits) *int { return &l.JSONDepth }),
 	limit("request_size", inBytes, mostSize, func(l *Limits) *int { return &l.RequestSize }),
 	limit("rule_file_size", inBytes, mostSize, func(l *Limits) *int { return &l.RuleFileSize }),
+	limit("instant_results", inNumbers, mostSize, func(l *Limits) *int { return &l.InstantResults }),
+	limit("advance_results", inNumbers, mostSize, func(l *Limits) *int { return &l.AdvanceResults }),
+	limit("waiting_rows", inNumbers, mostSize, func(l *Limits) *int { return &l.WaitingRows }),
 }}
 
 // A measure is how a limit is written.

@@ -12,18 +12,24 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Load reads a rule file and those that it includes. They may change the given limits, of which
-// RuleFileSize applies here. The Rules hold whatever could be read, even if there are errors.
+// Load reads a rule file and those that it includes: statements if its name ends in .sql, and otherwise YAML.
+// They may change the given limits, of which RuleFileSize applies here. The Rules hold whatever could be read,
+// even if there are errors.
 func Load(path string, limits Limits) (*Rules, Problems) {
 	l := newLoader(limits)
 	l.load(path, func(message, hint string) Problem { return Problem{File: path, Message: message, Hint: hint} })
-	return &l.rules, l.problems.Sorted()
+	return l.finish()
 }
 
 // Parse is [Load] for a file in memory. Problems call it name, and its paths are relative to dir.
 func Parse(name string, text []byte, dir string, limits Limits) (*Rules, Problems) {
 	l := newLoader(limits)
 	l.parse(newFile(name, dir, text))
+	return l.finish()
+}
+
+func (l *loader) finish() (*Rules, Problems) {
+	l.attachOutputs()
 	return &l.rules, l.problems.Sorted()
 }
 
@@ -33,9 +39,11 @@ type loader struct {
 	problems Problems
 	errors   int // counts repeats too, so a rise tells that something just read was wrong
 
-	reported map[report]bool  // an anchor's mistakes are met again at each alias
-	loaded   map[string]bool  // by real path
-	limitsAt map[string]Place // where each limit was set
+	reported map[report]bool   // an anchor's mistakes are met again at each alias
+	loaded   map[string]bool   // by real path
+	limitsAt map[string]Place  // where each limit was set
+	into     map[string]*Query // those that SELECT … INTO defines, by folded name
+	outputs  []*Output
 }
 
 type report struct {
@@ -49,6 +57,7 @@ func newLoader(limits Limits) *loader {
 		reported: map[report]bool{},
 		loaded:   map[string]bool{},
 		limitsAt: map[string]Place{},
+		into:     map[string]*Query{},
 	}
 }
 
@@ -73,8 +82,6 @@ func (l *loader) load(path string, blame func(message, hint string) Problem) {
 	text, err := readFile(path, limit)
 	var problem Problem
 	switch {
-	case isStatementFile(path):
-		problem = blame(notSupported("a .sql rule file"), "declare its streams and queries in YAML")
 	case errors.Is(err, errTooLarge):
 		problem = blame(fmt.Sprintf("%q is larger than the limit of %s", path, formatSize(limit)),
 			"split it, or include it from a file that raises rule_file_size under limits")
@@ -91,13 +98,17 @@ func (l *loader) load(path string, blame func(message, hint string) Problem) {
 // parse reads every document of a file, and then the files that it includes.
 func (l *loader) parse(f *file) {
 	d := &decoder{loader: l, file: f}
+	if f.script {
+		d.statements()
+		return
+	}
 	d.documents()
 	for _, pattern := range d.includes {
 		l.include(pattern)
 	}
 }
 
-// A decoder reads the YAML of one file. Nothing that it returns refers to a node, so they go when it is done.
+// A decoder reads one file. Nothing that it returns refers to a node, so they go when it is done.
 type decoder struct {
 	*loader
 	file     *file
@@ -108,7 +119,9 @@ var topLevel = section[struct{}]{name: "a rule file", extensions: true, keys: []
 	{name: "include", read: func(d *decoder, _ *struct{}, e entry) { d.includeList(e) }},
 	{name: "streams", read: func(d *decoder, _ *struct{}, e entry) { d.sources(e, &streamSection) }},
 	{name: "tables", read: func(d *decoder, _ *struct{}, e entry) { d.sources(e, &tableSection) }},
-	{name: "queries", read: func(d *decoder, _ *struct{}, e entry) { d.queries(e) }},
+	{name: "windows", read: func(d *decoder, _ *struct{}, e entry) { d.windows(e) }},
+	{name: "queries", read: func(d *decoder, _ *struct{}, e entry) { d.queries(e, &querySection) }},
+	{name: "views", read: func(d *decoder, _ *struct{}, e entry) { d.queries(e, &viewSection) }},
 	{name: "limits", read: func(*decoder, *struct{}, entry) {}}, // read ahead of the rest
 }}
 
@@ -119,7 +132,11 @@ func (d *decoder) documents() {
 		if isNull(root) {
 			continue
 		}
-		entries, ok := d.mapping(root, "a rule file", "start with streams: or queries:")
+		hint := "start with streams: or queries:"
+		if root.Kind == yaml.ScalarNode && statementStart.Match(d.file.text) {
+			hint = statementsHint
+		}
+		entries, ok := d.mapping(root, "a rule file", hint)
 		documents = append(documents, entries)
 		d.rules.Incomplete = d.rules.Incomplete || !ok
 		// A file may raise the limit on its own expansion.

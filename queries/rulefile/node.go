@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/eddyq/eddyq/internal/literal"
 )
 
 // An entry is a key of a mapping and its value, which is never an alias.
@@ -175,9 +177,31 @@ func (d *decoder) texts(e entry) (texts []Text, ok bool) {
 // choice returns the value of a key that takes one of a few words, or "".
 func (d *decoder) choice(e entry, words ...string) string {
 	text, ok := d.text(e)
-	if !ok || slices.Contains(words, text.Value) {
-		return text.Value
+	if !ok {
+		return ""
 	}
-	d.fail(text.Place, fmt.Sprintf("%s cannot be %s", e.key.Value, Quote(text.Value)), suggest(text.Value, words))
+	return d.among(e.key.Value, text, words...)
+}
+
+// among returns the word that a setting's value spells, in any case, or "".
+func (d *decoder) among(what string, text Text, words ...string) string {
+	if i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text.Value) }); i >= 0 {
+		return words[i]
+	}
+	d.fail(text.Place, fmt.Sprintf("%s cannot be %s", what, Quote(text.Value)), Suggest(text.Value, words))
 	return ""
+}
+
+// flag returns the value of a key that is true or false.
+func (d *decoder) flag(e entry) bool {
+	text, ok := d.text(e)
+	return ok && d.truth(e.key.Value, text)
+}
+
+func (d *decoder) truth(what string, text Text) bool {
+	value, err := literal.ParseBool([]byte(text.Value))
+	if err != nil {
+		d.fail(text.Place, what+" cannot be "+Quote(text.Value), "expected true or false")
+	}
+	return value
 }

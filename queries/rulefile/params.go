@@ -12,6 +12,17 @@ import (
 
 const paramsHint = "write the name of a file, or a list such as [{id: u1, level: 12.5}]"
 
+// Expires names the parameter that holds the instant at which an instance retires.
+const Expires = "expires"
+
+// RefuseParam returns the message for a name that no row of parameters may have, or "".
+func RefuseParam(name string) string {
+	if strings.EqualFold(name, "_op") {
+		return Quote(name) + " marks a row for removal, and cannot be a parameter"
+	}
+	return ""
+}
+
 func (d *decoder) params(q *Query, e entry) {
 	q.Params = &Params{Place: e.key.Place}
 	if e.value.Kind == yaml.ScalarNode {
@@ -41,7 +52,7 @@ func (d *decoder) cell(e entry) Cell {
 	n, before := e.value, d.errors
 	cell := Cell{Name: e.key, Value: Text{n.Value, d.place(n)}, Null: isNull(n)}
 	switch {
-	case isAbsent(n):
+	case isAbsent(n) && !strings.EqualFold(e.key.Value, Expires):
 		d.fail(e.key.Place, Quote(e.key.Value)+" has no value", `write null for NULL, or "" for the empty string`)
 	case n.Kind == yaml.ScalarNode:
 		d.is(n, yaml.ScalarNode, "", "")

@@ -47,7 +47,7 @@ func (f *file) place(offset int) Place {
 	return Place{f, int32(line), int32(offset - f.starts[line-1] + 1)}
 }
 
-// A Text is a YAML scalar, taken as written: NO, on and 007 are all strings.
+// A Text is a YAML scalar, taken as written: NO, on and 007 are all strings. Or it is a part of a statement.
 type Text struct {
 	Value string
 	Place // where the scalar begins, with its anchor, its quote or its | if it has one
@@ -60,6 +60,9 @@ type Text struct {
 // is the nth other character (or escape for one) after the scalar's opening, so counting those finds it.
 func (t Text) At(offset int) Place {
 	offset = min(max(offset, 0), len(t.Value))
+	if t.file.script {
+		return t.file.place(t.offset() + utf8.RuneCountInString(t.Value[:offset]))
+	}
 	before := 0
 	for _, r := range t.Value[:offset] {
 		if !isSpace(r) {
@@ -137,7 +140,7 @@ func unescape(source []rune, style rune) (r rune, length int) {
 
 // CutByComment reports whether the scalar is plain and ends at a #, which its writer may have meant as text.
 func (t Text) CutByComment() bool {
-	if _, style := t.opening(); style != 0 {
+	if _, style := t.opening(); style != 0 || t.file.script {
 		return false
 	}
 	rest := t.file.runes[t.At(len(t.Value)).offset():]

@@ -107,8 +107,8 @@ func Quote(word string) string {
 	return strconv.Quote(word)
 }
 
-// suggest returns a hint for a word that is not among the candidates: the closest, or else all of them.
-func suggest(word string, candidates []string) string {
+// Suggest returns a hint for a word that is not among the candidates: the closest, or else all of them.
+func Suggest(word string, candidates []string) string {
 	if closest := queries.Suggest(word, candidates); closest != "" {
 		return didYouMean(closest)
 	}

@@ -11,25 +11,39 @@ var querySection = section[Query]{name: "a query", keys: []key[Query]{
 	{name: "name", required: true, read: (*decoder).queryName},
 	{name: "sql", required: true, read: (*decoder).sql},
 	{name: "params", read: (*decoder).params},
+	{name: "alert", read: func(d *decoder, q *Query, e entry) { q.Alert = d.hold(q, e, &alertSection) }},
+	{name: "throttle", read: func(d *decoder, q *Query, e entry) { q.Throttle = d.hold(q, e, &throttleSection) }},
+	{name: "once", read: func(d *decoder, q *Query, e entry) { q.Once = d.flag(e) }},
 	{name: "description", read: (*decoder).description},
 }}
 
 const queryHint = "write - {name: NAME, sql: \"SELECT …\"} for each"
 
-func (d *decoder) queries(e entry) {
-	if isNull(e.value) || !d.is(e.value, yaml.SequenceNode, "queries", queryHint) {
+// queries reads the list under queries or views.
+func (d *decoder) queries(e entry, kind *section[Query]) {
+	if isNull(e.value) {
+		return
+	}
+	if !d.is(e.value, yaml.SequenceNode, e.key.Value, queryHint) {
+		d.rules.Incomplete = true
 		return
 	}
 	d.rules.Queries = slices.Grow(d.rules.Queries, len(e.value.Content))
 	for _, item := range e.value.Content {
 		n := target(item)
-		entries, ok := d.mapping(n, "a query", queryHint)
+		entries, ok := d.mapping(n, kind.name, queryHint)
 		if !ok && len(entries) == 0 {
+			d.rules.Incomplete = true
 			continue
 		}
 		q := new(Query)
-		entries, whole := d.dropSeveredSQL(n, entries)
-		querySection.read(d, entries, q, d.place(item))
+		if kind == &viewSection {
+			q.View = &View{Live: true}
+		}
+		entries, whole := d.dropSevered(n, entries, "sql", "SQL", kind.has)
+		if refused := kind.read(d, entries, q, d.place(item)); len(refused) > 0 {
+			q.Flawed = true
+		}
 		if !whole {
 			q.SQL = Text{}
 		}
@@ -37,22 +51,22 @@ func (d *decoder) queries(e entry) {
 	}
 }
 
-// dropSeveredSQL catches {sql: SELECT a, b FROM s}, which is valid YAML: the comma ends the SQL, and
+// dropSevered catches {sql: SELECT a, b FROM s}, which is valid YAML: the comma ends the SQL, and
 // "b FROM s" is a key with no value. It reports that once, and takes such keys away.
-func (d *decoder) dropSeveredSQL(n *yaml.Node, entries []entry) (rest []entry, whole bool) {
-	from := 1 + slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == "sql" })
+func (d *decoder) dropSevered(n *yaml.Node, entries []entry, key, what string, isKey func(string) bool) (rest []entry, whole bool) {
+	from := 1 + slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == key })
 	if n.Style&yaml.FlowStyle == 0 || from == 0 {
 		return entries, true
 	}
 	to, sql := from, entries[from-1].value
-	for to < len(entries) && isAbsent(entries[to].value) && !querySection.has(entries[to].key.Value) {
+	for to < len(entries) && isAbsent(entries[to].value) && !isKey(entries[to].key.Value) {
 		to++
 	}
 	if to == from || sql.Kind != yaml.ScalarNode || sql.Style != 0 {
 		return entries, true
 	}
 	d.fail(Text{sql.Value, d.place(sql)}.At(len(sql.Value)),
-		"this comma ends the SQL, and makes a key of "+Quote(entries[from].key.Value),
+		"this comma ends the "+what+", and makes a key of "+Quote(entries[from].key.Value),
 		`inside {…}, put SQL that has commas in "double quotes"`)
 	return slices.Delete(entries, from, to), false
 }

@@ -1,7 +1,7 @@
-// Package rulefile reads rule files: the YAML that declares streams, tables and queries. It is not a
-// supported API.
+// Package rulefile reads rule files: the YAML and the SQL statements that declare streams, tables, windows,
+// queries and views. It is not a supported API.
 //
-// It settles what the YAML alone can settle, and keeps the place of every word, so that those who check the
+// It settles what the text alone can settle, and keeps the place of every word, so that those who check the
 // rest (the SQL, the names, the parameters' values) can point into the file too. Reading goes on past an error.
 // What an error spoils is marked, so that one mistake gives one message.
 package rulefile
@@ -15,7 +15,10 @@ import (
 // Rules are the definitions in a rule file and in the files that it includes, in the order read.
 type Rules struct {
 	Sources []*Source
-	Queries []*Query
+	Windows []*Window
+	Indexes []*Index
+	Queries []*Query  // views among them
+	Unfed   []*Output // the output streams that nothing is selected into
 	Limits  Limits
 	Files   []string // the rule files that were read
 
@@ -50,12 +53,62 @@ type Column struct {
 	Zone      *time.Location
 }
 
-// A Query defines a query or a template.
+// A Window defines a materialized window.
+type Window struct {
+	Name   Text
+	Stream Text // empty after an error
+	Window Text // what stands between [ and ]; empty after an error
+}
+
+// An Index declares an index on a window.
+type Index struct {
+	Name    Text // empty in YAML, where an index has none
+	Window  Text
+	Hash    bool // rather than a B-tree
+	Columns []Text
+}
+
+// A Query defines a query, a template or a view.
 type Query struct {
-	Name        Text // empty after an error
-	SQL         Text // empty after an error
+	Name        Text   // empty after an error
+	SQL         Text   // empty after an error
+	More        []Text // the further SELECTs INTO its name
 	Description string
 	Params      *Params // nil if the key is absent
+
+	Alert, Throttle *Hold // nil if absent, and after an error
+	Once            bool
+	Flawed          bool    // an error hid some of its settings
+	View            *View   // nil unless it is one
+	Output          *Output // the CREATE OUTPUT STREAM that declares it, if any
+}
+
+// Texts returns the SQL of each of the query's SELECTs.
+func (q *Query) Texts() []Text { return append([]Text{q.SQL}, q.More...) }
+
+// A Hold is an alert or a throttle.
+type Hold struct {
+	Place  Place // of the key
+	By     []Text
+	ByKey  Text // empty if by is absent
+	Period Text // for or every: a length of time, a :parameter, or empty
+}
+
+// A View holds the settings that a view has beyond a query's.
+type View struct {
+	Live        bool
+	AutoRestart bool
+	Topic       bool  // its results are only published, not stored
+	Retain      int64 // nanoseconds; 0 is for ever
+
+	// What to do if there is a view of its name already.
+	OrReplace, IfNotExists bool
+}
+
+// An Output declares a name for SELECT … INTO.
+type Output struct {
+	Name    Text
+	Columns []Column // what each SELECT must give; nil for anything, and after an error
 }
 
 // Params are a template's instances: a file, or rows written in place.

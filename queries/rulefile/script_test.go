@@ -15,8 +15,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the .want files of the scripts")
 
-// TestScripts unpacks each archive. For each NAME.want in it, loading NAME.yaml must give that text:
-// the problems, and the definitions if none is an error.
+// TestScripts unpacks each archive. For each NAME.want in it, loading NAME.sql (or else NAME.yaml) must give
+// that text: the problems, and the definitions if none is an error.
 func TestScripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txtar")
 	for _, path := range paths {
@@ -35,7 +35,11 @@ func TestScripts(t *testing.T) {
 			}
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
 				t.Chdir(dir)
-				got := describe(rulefile.Load(name+".yaml", rulefile.DefaultLimits()))
+				rules := name + ".sql"
+				if _, err := os.Stat(rules); err != nil {
+					rules = name + ".yaml"
+				}
+				got := describe(rulefile.Load(rules, rulefile.DefaultLimits()))
 				if !*update && slashed(got) != slashed(string(file.Data)) {
 					t.Errorf("got:\n%s\nwant:\n%s", got, file.Data)
 				}
@@ -71,8 +75,17 @@ func describe(rules *rulefile.Rules, problems rulefile.Problems) string {
 				settings("length", c.MaxLength, "from", c.From, "format", c.Format, "zone", c.Zone))
 		}
 	}
+	for _, w := range rules.Windows {
+		fmt.Fprintf(&out, "%s: %s [%s]\n", w.Name.Value, w.Stream.Value, w.Window.Value)
+	}
+	for _, i := range rules.Indexes {
+		fmt.Fprintf(&out, "index on %s %q%s\n", i.Window.Value, values(i.Columns), settings("name", i.Name.Value, "hash", i.Hash))
+	}
 	for _, q := range rules.Queries {
-		fmt.Fprintf(&out, "%s: %q%s\n", q.Name.Value, q.SQL.Value, settings("description", q.Description))
+		fmt.Fprintf(&out, "%s: %q%s\n", q.Name.Value, q.SQL.Value, querySettings(q))
+		for _, sql := range q.More {
+			fmt.Fprintf(&out, "  and %q\n", sql.Value)
+		}
 		if q.Params == nil {
 			continue
 		}
@@ -91,6 +104,27 @@ func describe(rules *rulefile.Rules, problems rulefile.Problems) string {
 		fmt.Fprintf(&out, "%+v\n", rules.Limits)
 	}
 	return out.String()
+}
+
+func querySettings(q *rulefile.Query) string {
+	text := settings("description", q.Description, "once", q.Once, "declared", q.Output != nil)
+	for i, h := range []*rulefile.Hold{q.Alert, q.Throttle} {
+		if h != nil {
+			text += settings("alert", i == 0, "throttle", i == 1, "has by", h.ByKey.Value != "", "by", values(h.By), "period", h.Period.Value)
+		}
+	}
+	if v := q.View; v != nil {
+		text += settings("view", true, "live", v.Live, "restart", v.AutoRestart, "topic", v.Topic, "retain", v.Retain,
+			"or replace", v.OrReplace, "if not exists", v.IfNotExists)
+	}
+	return text
+}
+
+func values(texts []rulefile.Text) (values []string) {
+	for _, text := range texts {
+		values = append(values, text.Value)
+	}
+	return values
 }
 
 // settings prints pairs of a name and a value, less those that are not set.

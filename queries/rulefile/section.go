@@ -68,7 +68,7 @@ func (s *section[T]) refuse(d *decoder, e entry) (meant string) {
 	return meant
 }
 
-// validName reports whether a text can name a source, a column or a query.
+// validName reports whether a text can name a definition or a column.
 func (d *decoder) validName(name Text) bool {
 	switch {
 	case name.Value == "":

@@ -62,16 +62,18 @@ func (d *decoder) columnIndex(s *Source, name Text) int {
 		}
 	}
 	if !s.Broken {
-		d.fail(name.Place, fmt.Sprintf("%s has no column %s", s.Name.Value, Quote(name.Value)), suggest(name.Value, names))
+		d.fail(name.Place, fmt.Sprintf("%s has no column %s", s.Name.Value, Quote(name.Value)), Suggest(name.Value, names))
 	}
 	return -1
 }
 
 func (d *decoder) timeColumn(s *Source, e entry) {
-	name, ok := d.text(e)
-	if !ok {
-		return
+	if name, ok := d.text(e); ok {
+		d.setTime(s, name)
 	}
+}
+
+func (d *decoder) setTime(s *Source, name Text) {
 	switch i := d.columnIndex(s, name); {
 	case i < 0 || s.Columns[i].Type == column.Unknown:
 	case s.Columns[i].Type != column.Timestamp:
@@ -83,19 +85,22 @@ func (d *decoder) timeColumn(s *Source, e entry) {
 }
 
 func (d *decoder) lateness(s *Source, e entry) {
-	text, ok := d.text(e)
-	if !ok {
-		return
+	if text, ok := d.text(e); ok {
+		s.Lateness, _ = d.duration("lateness", text)
 	}
-	nanos, err := literal.ParseInterval([]byte(text.Value))
-	switch {
+}
+
+// duration reads a length of time, in nanoseconds.
+func (d *decoder) duration(what string, text Text) (int64, bool) {
+	switch nanos, err := literal.ParseInterval([]byte(text.Value)); {
 	case err != nil:
-		d.fail(text.Place, "lateness cannot be "+Quote(text.Value), "expected a length of time, such as 500ms, 2s or 1h30m")
+		d.fail(text.Place, what+" cannot be "+Quote(text.Value), "expected a length of time, such as 500ms, 2s or 1h30m")
 	case nanos < 0:
-		d.fail(text.Place, "lateness cannot be negative: "+Quote(text.Value), "")
+		d.fail(text.Place, what+" cannot be negative: "+Quote(text.Value), "")
 	default:
-		s.Lateness = nanos
+		return nanos, true
 	}
+	return 0, false
 }
 
 // checkLateness refuses a lateness that would have no effect, unless a refused key may be the missing time.
@@ -131,6 +136,10 @@ func (d *decoder) decimal(s *Source, e entry) {
 
 func (d *decoder) tableKey(s *Source, e entry) {
 	names, _ := d.texts(e)
+	d.setKey(s, names)
+}
+
+func (d *decoder) setKey(s *Source, names []Text) {
 	for _, name := range names {
 		switch i := d.columnIndex(s, name); {
 		case slices.Contains(s.Key, i):

@@ -95,6 +95,8 @@ func (d *decoder) syntaxError(parser *yaml.Decoder, err error) {
 		if !strings.Contains(string(d.file.line(int(at.line))[:at.column-1]), ": ") {
 			hint = `if this is a key, line it up with the others and check the one above for its ": "; otherwise ` + quoteHint
 		}
+	case cause == "did not find expected node content" && word == `":"`:
+		message, hint = `a value inside {…} or […] cannot start with ":"`, `put it in quotes, as in ":name"`
 	case inFlow && (len(rest) == 0 || at.line > opened.line && startsLine(at)):
 		at, message = opened, fmt.Sprintf("this %s is never closed", Quote(firstWord(d.file.runes[opened.offset():])))
 		hint = "close it, or add the comma that is missing inside it"
