@@ -3,6 +3,7 @@ package cql
 import (
 	"iter"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Statement is one command of a script. Its spans count bytes from the start of the script.
@@ -134,7 +135,9 @@ func (p *statementParser) statement() *Statement {
 	case !p.atEnd():
 		p.fail(Span{s.End, s.End}, `expected ";" before `+p.found(), "end each statement with a semicolon")
 	}
-	s.Err = p.err
+	if s.Err = p.err; s.Err != nil && !utf8.ValidString(s.Err.In(p.text)) {
+		s.Err.Message, s.Err.Hint = encodingError(s.Err.In(p.text)).Message, "save the file as UTF-8"
+	}
 	return s
 }
 

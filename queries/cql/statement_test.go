@@ -38,6 +38,13 @@ func TestStatementsThatActOnDefinitions(t *testing.T) {
 	}
 }
 
+func TestAStatementInAnotherEncodingSaysSo(t *testing.T) {
+	all := slices.Collect(cql.Statements("CREATE TABLE caf\xe9 (n int); -- caf\xe9\nCREATE TABLE t (n int)"))
+	if len(all) != 2 || all[0].Err == nil || all[0].Err.Message != "the byte 0xe9 is not UTF-8" || all[1].Err != nil {
+		t.Errorf("got %+v", all)
+	}
+}
+
 // FuzzStatements checks that any text is cut into statements that follow each other, and that a query keeps its places.
 func FuzzStatements(f *testing.F) {
 	f.Add("CREATE INPUT STREAM s (a.b string(4)[], ts timestamp) TIME ts LATENESS 2s; CREATE TABLE t (id int, PRIMARY KEY (id))")

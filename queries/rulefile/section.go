@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/eddyq/eddyq/queries"
 )
@@ -75,6 +76,8 @@ func (d *decoder) validName(name Text) bool {
 		d.fail(name.Place, "a name is empty", "")
 	case strings.TrimSpace(name.Value) != name.Value, strings.ContainsFunc(name.Value, unicode.IsControl):
 		d.fail(name.Place, "the name "+Quote(name.Value)+" has a control character, or space at an end", "")
+	case !utf8.ValidString(name.Value):
+		d.fail(name.Place, "the name "+Quote(name.Value)+" is not UTF-8", "save the file as UTF-8")
 	default:
 		return true
 	}

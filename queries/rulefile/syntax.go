@@ -66,6 +66,8 @@ func (d *decoder) badCharacter() bool {
 
 var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
+const noBreakSpace = '\u00a0'
+
 const quoteHint = `put the whole value in "double quotes", or write it on lines of its own after |`
 
 // syntaxError reports the parser's error, in plain words if it is one of the usual traps.
@@ -87,6 +89,9 @@ func (d *decoder) syntaxError(parser *yaml.Decoder, err error) {
 	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexdecimal"):
 		message = `a \ inside double quotes starts an escape, and this one is not valid`
 		hint = `write \\, or write the value on lines of its own after |`
+	case cause == "could not find expected ':'" && slices.Contains(d.file.line(int(opened.line)), noBreakSpace):
+		opened.column = int32(slices.Index(d.file.line(int(opened.line)), noBreakSpace)) + 1
+		at, message, hint = opened, "a no-break space, which YAML reads as text", "replace it with an ordinary space"
 	case cause == "could not find expected ':'":
 		at, message = opened, `expected ":" after `+Quote(firstWord(d.file.runes[opened.offset():]))
 		hint = "if this line continues the value above, indent it further"
@@ -103,6 +108,8 @@ func (d *decoder) syntaxError(parser *yaml.Decoder, err error) {
 	case inFlow:
 		message = "unexpected " + word + " inside {…} or […]"
 		hint = `there, a value with any of , [ ] { } ? or ": " must be in "double quotes"`
+	case strings.HasPrefix(word, "\"```"):
+		message, hint = "a Markdown fence is not YAML", "remove the lines that start with ```"
 	case cause == "found character that cannot start any token":
 		message, hint = "a value cannot start with "+word, quoteHint
 	case strings.HasPrefix(cause, "did not find expected alphabetic"):
