@@ -102,7 +102,7 @@ func TestOrderDrivenSortsByInstantCauseAndValue(t *testing.T) {
 		lines, how := randomLines(random), Driven{Merged: random.IntN(2) == 0, Joined: random.IntN(2) == 0}
 		for i := range lines {
 			// A cause belongs to one instant. Within a block, causes follow time.
-			if lines[i].cause = 10*lines[i].instant + random.Int64N(3); how.Merged {
+			if lines[i].cause = 10*(lines[i].instant+2) + random.Int64N(3); how.Merged {
 				lines[i].cause += 1000 * random.Int64N(2)
 			}
 		}
