@@ -3,6 +3,7 @@ package queries
 import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
+	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -40,6 +41,9 @@ func (b *binder) quantified(e *cql.Quantified) operand {
 	if e.All {
 		op, user = op.Opposite(), "ALL"
 	}
+	if sub, ok := cql.Unparen(e.Set).(*cql.Subquery); ok && !sub.Exists {
+		return negateIf(e.All, b.some(op, e.X, sub.Query))
+	}
 	x, array := b.bind(e.X), b.bind(cql.Unparen(e.Set))
 	if !x.valid() || !array.valid() {
 		return operand{}
@@ -72,7 +76,7 @@ func (b *binder) quantified(e *cql.Quantified) operand {
 func (b *binder) array(e *cql.Array) operand {
 	xs := b.bindAll(e.Elements)
 	for i, x := range xs {
-		if x.valid() && (!x.IsFixed() || x.Has(plan.Param) || x.Type.IsArray()) {
+		if x.valid() && (!logical.IsFixed(x.Expr) || x.Has(plan.Param) || x.Type.IsArray()) {
 			xs[i] = b.fail(x.at, "ARRAY takes only single constants, not "+b.text(x.at), "to test against any expressions, write x IN (a, b)")
 		}
 	}

@@ -9,10 +9,9 @@ import (
 // A binder turns the expressions of one clause into a plan's. A clause that sees other names gets a copy.
 type binder struct {
 	*checker
-	query      *cql.Select
-	from       *from
-	frame      *frame
-	hasInstant bool // whether now() has a meaning
+	sel    *selection
+	frame  *frame
+	clause string // names the place, if an aggregate cannot stand in it
 }
 
 // An operand is a bound expression and the text that it came from.
@@ -97,7 +96,7 @@ func (b *binder) bindNode(e cql.Expr) operand {
 	switch e := e.(type) {
 	case *cql.Ref:
 		if f, ok := b.resolve(e); ok {
-			return operand{Expr: b.work.column(f)}
+			return operand{Expr: b.read(f.item, b.work.column(f), e.Span)}
 		}
 		return operand{}
 	case *cql.Literal:
@@ -142,9 +141,9 @@ func (b *binder) bindNode(e cql.Expr) operand {
 		return b.fail(e.Span, "AT TIME ZONE works only in extract, since a timestamp has no zone: "+b.text(e.Span),
 			"write extract(hour FROM ts AT TIME ZONE 'Europe/Paris') or date_trunc('day', ts, 'Europe/Paris')")
 	case *cql.Previous:
-		return b.unsupported(e.Span, previousRows)
+		return b.previous(e)
 	case *cql.Subquery:
-		return b.unsupported(e.Span, subqueries)
+		return b.subquery(e)
 	}
 	return b.fail(e.Place(), b.text(e.Place())+" is not a value", "name a column")
 }

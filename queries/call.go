@@ -18,10 +18,6 @@ type call struct {
 	args []operand
 }
 
-var aggregateNames = []string{
-	"count", "sum", "avg", "min", "max", "median", "percentile", "stddev", "variance", "first", "last",
-}
-
 // foreignFunctions are other systems' names, which no measure of spelling would connect with ours.
 var foreignFunctions = map[string]string{
 	"ifnull": "coalesce(x, y)", "nvl": "coalesce(x, y)", "isnull": "x IS NULL, or coalesce(x, y)", "notnull": "x IS NOT NULL",
@@ -34,25 +30,28 @@ var foreignFunctions = map[string]string{
 	"day": "extract(day FROM ts)", "hour": "extract(hour FROM ts)", "minute": "extract(minute FROM ts)",
 	"date": "date_trunc('day', ts)", "current_timestamp": "now()", "getdate": "now()", "lag": "previous(x)",
 	"any": "x = ANY(array)", "all": "x = ALL(array)",
+	"mean": "avg(x)", "average": "avg(x)", "stddev_samp": "stddev(x)", "var_samp": "variance(x)", "first_value": "first(x)",
+	"last_value": "last(x)", "percentile_cont": "percentile(x, 0.99)", "quantile": "percentile(x, 0.99)",
+	"count_if": "count(*) FILTER (WHERE …)", "bool_or": "max(x)", "bool_and": "min(x)",
 }
 
 func (b *binder) call(e *cql.Call) operand {
 	name := strings.ToLower(e.Name.Text)
+	if f, isAggregate := aggregates[name]; isAggregate {
+		return b.aggregate(e, name, f)
+	}
 	f, args := functions[name], b.bindAll(e.Args)
 	switch {
-	case slices.Contains(aggregateNames, name):
-		return b.unsupported(e.Span, aggregates)
 	case name == "window_start", name == "window_end":
-		return b.unsupported(e.Span, windowBounds)
+		return b.windowBound(e, name)
 	case f == nil:
 		return b.fail(e.Name.Span, "unknown function "+quote(e.Name.Text), b.functionHint(name))
 	case e.Star, e.Distinct, e.Filter != nil:
 		return b.fail(e.Span, name+" is not an aggregate, so it takes no *, DISTINCT or FILTER", "write "+name+f.usage)
 	case len(args) < f.least || len(args) > f.most:
 		return b.fail(e.Span, fmt.Sprintf("%s takes %s, not %d", name, f.arity(), len(args)), "write "+name+f.usage)
-	case f.op == plan.Now && !b.hasInstant:
-		return b.fail(e.Span, "now() cannot be used in a relation, or under ISTREAM or DSTREAM",
-			"use it row by row or under RSTREAM; to keep recent rows, write a window such as [RANGE 5m]")
+	case f.op == plan.Now:
+		return b.useInstant(instantUse{at: e.Span})
 	}
 	return f.bind(b.checker, call{function: f, name: name, args: args})
 }
@@ -65,7 +64,7 @@ func (c *checker) functionHint(name string) string {
 		return ""
 	}
 	names := slices.AppendSeq([]string{"cast", "extract", "previous", "window_start", "window_end"}, maps.Keys(functions))
-	if meant := Suggest(name, append(names, aggregateNames...)); meant != "" {
+	if meant := Suggest(name, slices.AppendSeq(names, maps.Keys(aggregates))); meant != "" {
 		return didYouMean(meant)
 	}
 	return "the language reference lists the functions"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
+	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -24,28 +25,58 @@ const (
 // A checker makes one walk over a syntax tree.
 type checker struct {
 	input
-	work   *workspace
-	stage  stage
-	params []param
+	work    *workspace
+	stage   stage
+	params  []param
+	planner logical.Planner
 
 	problems       []Problem
 	errors         int
 	sources        []plan.Source
 	arrivalWindows []ArrivalWindow
 	repeated       int  // bytes that the text would gain if what the plan repeats were written out
+	nestings       int  // see nest
+	periodic       bool // as the whole query is
 	learned        bool // whether a parameter's type has changed
 }
 
 // check returns the plan, or nil if there are errors.
 func (c *checker) check() *plan.Query {
 	params := c.paramFields()
-	r := c.query(c.tree.Query, "")
+	q, held := c.root()
 	if c.errors > 0 {
 		return nil
 	}
-	return &plan.Query{
-		Name: c.name, Columns: r.columns, Params: params, Template: len(params) > 0, Plain: isPlain(r.node), Root: r.node,
+	root := c.planner.Plan(&q.Query)
+	c.finish(root, held)
+	if c.checkSize(root, q.span); c.errors > 0 {
+		return nil
 	}
+	c.periodic = q.periodic
+	return &plan.Query{Name: c.name, Columns: q.columns(), Params: params, Template: len(params) > 0, Plain: isPlain(root), Root: root}
+}
+
+// root binds the whole query, and its alert or throttle.
+func (c *checker) root() (*query, *boundHold) {
+	q := c.whole(c.tree.Query, setting{})
+	c.refuseDuplicates(q.outputs)
+	c.refuseInstants(q.uses.instants)
+	return q, c.holds(q)
+}
+
+// isPlain reports whether a query is a plain filter: one declared stream, looked up in untimed tables alone.
+func isPlain(root *plan.Node) bool {
+	if root.Operator != plan.Rows || len(root.Inputs) != 1 || root.Throttle != nil {
+		return false
+	}
+	items := root.Inputs[0].Items
+	for _, item := range items[1:] {
+		if table, ok := item.Source.(*plan.Table); !ok || table.Time != plan.NoTime {
+			return false
+		}
+	}
+	_, declared := items[0].Source.(*plan.Stream)
+	return declared && items[0].Window.Delay == nil
 }
 
 func (c *checker) paramFields() []column.Field {
@@ -81,16 +112,3 @@ func (c *checker) warn(at cql.Span, message, hint string) {
 
 // text returns a part of the query, for a message.
 func (c *checker) text(at cql.Span) string { return cql.Excerpt(at.In(c.sql)) }
-
-// repeat accounts for text that the plan holds more often than it was written, and reports whether there is room.
-// BETWEEN uses its left side twice, so a few nested ones would otherwise make a plan of exponential size.
-func (c *checker) repeat(at cql.Span, bytes int) bool {
-	if c.repeated > c.limits.Text {
-		return false // already reported
-	}
-	if c.repeated += bytes; c.repeated > c.limits.Text {
-		c.fail(at, fmt.Sprintf("with %s written out in full, the query text passes the limit of %d bytes", c.text(at), c.limits.Text),
-			"simplify it, or raise query_text under limits")
-	}
-	return c.repeated <= c.limits.Text
-}

@@ -8,14 +8,19 @@ import (
 
 // alternatives gives one type to operands of which any may be the result, and returns it.
 func (c *checker) alternatives(xs []operand, user string) (column.Type, bool) {
-	t, ok := c.unify(xs, func(first, other operand) {
-		c.fail(other.at, user+" needs values of one type, but "+c.text(first.at)+" is "+article(first.Type)+" and "+
-			c.text(other.at)+" is "+article(other.Type), c.conversionHint(other, first.Type))
-	})
+	t, ok := c.unify(xs, c.unlike(user))
 	if ok {
 		widen(xs, t)
 	}
 	return t, ok
+}
+
+// unlike returns the complaint about values that user needs to have one type.
+func (c *checker) unlike(user string) func(first, other operand) {
+	return func(first, other operand) {
+		c.fail(other.at, user+" needs values of one type, but "+c.text(first.at)+" is "+article(first.Type)+" and "+
+			c.text(other.at)+" is "+article(other.Type), c.conversionHint(other, first.Type))
+	}
 }
 
 func widen(xs []operand, t column.Type) {

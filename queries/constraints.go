@@ -7,6 +7,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/expr"
+	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -42,7 +43,25 @@ var (
 		}
 		return nil
 	}}
+	delayLength  = atLeast("length of time", 0, "it must be at least 0, and at most 292 years")
+	periodLength = atLeast("period", 1, "it must be more than 0, and at most 292 years")
+	rowLimit     = atLeast("LIMIT", 0, "it must be a whole number, at least 0")
+	fraction     = &constraint{what: "fraction", takesNull: true, check: func(v [2]column.Value) error {
+		if v[0].Null || v[0].Double() < 0 || v[0].Double() > 1 {
+			return errors.New("it must be from 0 to 1; the 99th percentile is 0.99")
+		}
+		return nil
+	}}
 )
+
+func atLeast(what string, least int64, rule string) *constraint {
+	return &constraint{what: what, takesNull: true, check: func(v [2]column.Value) error {
+		if v[0].Null || v[0].Int() < least {
+			return errors.New(rule)
+		}
+		return nil
+	}}
+}
 
 func onText(what string, check func(string) error) *constraint {
 	return &constraint{what: what, check: func(v [2]column.Value) error { return check(v[0].Text) }}
@@ -62,7 +81,7 @@ func (c *checker) require(must *constraint, xs ...operand) bool {
 	}
 	r, params := rule{constraint: must}, make(map[int]bool)
 	for _, x := range xs {
-		if !x.IsFixed() {
+		if !logical.IsFixed(x.Expr) {
 			return true
 		}
 		r.args = append(r.args, x.Expr)
@@ -95,7 +114,7 @@ func addParams(params map[int]bool, e *plan.Expr) {
 func (r rule) test(param column.Value) error {
 	var values [2]column.Value
 	for i, arg := range r.args {
-		if values[i] = param; arg.Op != plan.Param {
+		if values[i] = param; arg.Op != plan.Param || arg.Type == column.Double {
 			values[i] = valueOf(substitute(arg, param))
 		}
 		if values[i].Null && !r.takesNull {

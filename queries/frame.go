@@ -25,7 +25,12 @@ type field struct {
 func (f field) column() column.Field { return f.item.columns[f.index] }
 
 // qualified returns f as a query would write it, with its item.
-func (f field) qualified() string { return spell(f.item.name) + "." + spell(f.column().Name) }
+func (f field) qualified() string {
+	if f.item.name == "" {
+		return spell(f.column().Name) + " with an alias for its subquery"
+	}
+	return spell(f.item.name) + "." + spell(f.column().Name)
+}
 
 func (it *item) appendFields(fields []field) []field {
 	for i := range it.columns {
@@ -41,7 +46,7 @@ func (f *frame) beside(right *frame) *frame {
 
 // isDoubtful reports whether an unknown name might belong to an item that was itself an error.
 func (f *frame) isDoubtful() bool {
-	return f != nil && (slices.ContainsFunc(f.items, func(it *item) bool { return it.source == nil }) || f.outer.isDoubtful())
+	return f != nil && (slices.ContainsFunc(f.items, func(it *item) bool { return !it.known }) || f.outer.isDoubtful())
 }
 
 // item returns the item with a name, in f or outside it, or nil.

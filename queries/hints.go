@@ -40,6 +40,14 @@ func list(words []string, conjunction string) string {
 	return strings.Join(shown, "")
 }
 
+// count returns a number and a noun that agrees with it.
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
 // article returns a type's name as it follows "is".
 func article(t column.Type) string {
 	switch {

@@ -15,6 +15,7 @@ type param struct {
 
 	uses, usesAsDouble int
 	rules              []rule
+	widened            bool // each use casts it to Double
 }
 
 // Evidence is how much a use says about a parameter's type.
@@ -40,7 +41,7 @@ func (w *workspace) inferParams(in input) []param {
 	params := make([]param, len(in.tree.Params))
 	for range mostWalks {
 		c := w.walk(in, inferring, params)
-		if c.query(in.tree.Query, ""); !c.learned && !adoptGuesses(params) {
+		if c.root(); !c.learned && !adoptGuesses(params) {
 			break
 		}
 	}
@@ -60,8 +61,13 @@ func adoptGuesses(params []param) (adopted bool) {
 }
 
 func (c *checker) param(e *cql.Param) operand {
-	c.params[e.Index].uses++
-	return operand{Expr: plan.NewParam(e.Index, c.params[e.Index].typ)}
+	p := &c.params[e.Index]
+	p.uses++
+	x := operand{Expr: plan.NewParam(e.Index, p.typ)}
+	if p.widened {
+		return castTo(x, column.Double)
+	}
+	return x
 }
 
 // inArithmetic makes a Double of a valid operand if it is a numeric parameter.

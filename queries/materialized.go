@@ -16,7 +16,7 @@ func PrepareWindow(name, window string, stream *plan.Stream, limits Limits) (*pl
 		return nil, []Problem{{Offset: err.Offset, End: err.End, Message: err.Message, Hint: err.Hint}}
 	}
 	c := w.walk(in, checking, nil)
-	it := &item{syntax: &cql.Item{Span: syntax.Span, Window: syntax}, name: stream.Name, source: stream, columns: stream.Columns}
+	it := &item{syntax: &cql.Item{Span: syntax.Span, Window: syntax}, name: stream.Name, columns: stream.Columns, known: true, stream: true}
 	switch {
 	case len(tree.Params) > 0:
 		c.fail(tree.Params[0].Span, "a materialized window cannot have the parameter :"+tree.Params[0].Text,
@@ -26,10 +26,13 @@ func PrepareWindow(name, window string, stream *plan.Stream, limits Limits) (*pl
 	case syntax.Preceding.Written():
 		c.fail(syntax.Preceding, "PRECEDING depends on a query's driving row, so it cannot be materialized", "write it in the FROM of a query")
 	default:
-		c.window(it)
+		c.window(it, syntax)
+		if w := it.Window; w.Rows == nil && w.Range == nil && w.Reach == nil && c.errors == 0 {
+			c.warn(syntax.Span, "the window "+quote(name)+" is unbounded, so it grows with every row", "give it a limit such as RANGE 1h or ROWS 1000")
+		}
 	}
 	if c.errors > 0 {
 		return nil, c.problems
 	}
-	return &plan.Materialized{Name: name, Stream: stream, Window: it.window}, c.problems
+	return &plan.Materialized{Name: name, Stream: stream, Window: it.Window}, c.problems
 }

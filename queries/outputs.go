@@ -11,6 +11,9 @@ type output struct {
 	operand
 	name string
 	item *item // if it takes its name from that item's column
+
+	written cql.Span // its expression; the operand's place is its alias, if it has one
+	size    int      // of its text, with all that the plan repeats written out
 }
 
 // outputs binds a select list, and gives each column a name of its own.
@@ -18,6 +21,7 @@ func (b *binder) outputs(list []cql.Output) []output {
 	outputs := make([]output, 0, len(list))
 	for _, entry := range list {
 		var o output
+		before := b.repeated
 		switch e := cql.Unparen(entry.Expr).(type) {
 		case *cql.Star:
 			outputs = b.star(outputs, e)
@@ -27,9 +31,11 @@ func (b *binder) outputs(list []cql.Output) []output {
 				o = b.outputOf(f, e.Span)
 			}
 		default:
-			o = output{operand: orString(b.bind(e)), name: entry.Expr.Place().In(b.sql)}
+			o = output{operand: b.bind(e), name: entry.Expr.Place().In(b.sql)}
 		}
-		if o.at = entry.Expr.Place(); entry.Alias.Written() {
+		o.written = entry.Expr.Place()
+		o.size = o.written.End - o.written.Offset + b.repeated - before
+		if o.at = o.written; entry.Alias.Written() {
 			o.name, o.item, o.at = entry.Alias.Text, nil, entry.Alias.Span
 		}
 		if o.name != "" {
@@ -38,24 +44,24 @@ func (b *binder) outputs(list []cql.Output) []output {
 	}
 	if len(outputs) > 1 {
 		qualifySharedNames(outputs)
-		b.refuseDuplicates(outputs)
 	}
 	return outputs
 }
 
 func (b *binder) outputOf(f field, at cql.Span) output {
-	return output{operand: operand{b.work.column(f), at}, name: f.column().Name, item: f.item}
+	return output{operand: operand{b.read(f.item, b.work.column(f), at), at}, name: f.column().Name, item: f.item, written: at}
 }
 
 func (b *binder) star(outputs []output, star *cql.Star) []output {
 	fields := b.frame.fields
 	if star.Item.Written() {
-		it := b.frame.item(star.Item)
-		if it == nil {
+		if it := b.frame.item(star.Item); it != nil {
+			fields = it.appendFields(nil)
+		} else if fields = b.rowFields(star.Item); len(fields) == 0 {
 			b.unknownItem(star.Item, nil)
-			return outputs
 		}
-		fields = it.appendFields(nil)
+	} else if len(b.sel.items) == 0 {
+		b.fail(star.Span, "* has no columns to stand for", "add FROM and a stream or a table")
 	}
 	for _, f := range fields {
 		// The first * is free, so that a low limit on the text does not forbid a wide stream.
@@ -76,7 +82,7 @@ func qualifySharedNames(outputs []output) {
 		}
 	}
 	for i, o := range outputs {
-		if o.item != nil && items[strings.ToLower(o.name)] != 1<<o.item.slot {
+		if o.item != nil && o.item.name != "" && items[strings.ToLower(o.name)] != 1<<o.item.slot {
 			outputs[i].name = o.item.name + "." + o.name
 		}
 	}
@@ -84,6 +90,9 @@ func qualifySharedNames(outputs []output) {
 
 // refuseDuplicates ignores case, as a reader of the results would.
 func (c *checker) refuseDuplicates(outputs []output) {
+	if len(outputs) < 2 {
+		return
+	}
 	seen := make(map[string]bool)
 	var reported cql.Span // a * is reported once, however many columns it repeats
 	for _, o := range outputs {

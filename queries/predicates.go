@@ -70,10 +70,10 @@ func (b *binder) between(e *cql.Between) operand {
 }
 
 func (b *binder) in(e *cql.In) operand {
-	xs := append(make([]operand, 0, 1+len(e.List)), b.bind(e.X))
 	if e.Query != nil {
-		return b.unsupported(e.Query.Place(), subqueries)
+		return negateIf(e.Not, b.some(plan.Equal, e.X, e.Query))
 	}
+	xs := append(make([]operand, 0, 1+len(e.List)), b.bind(e.X))
 	for _, value := range e.List {
 		xs = append(xs, b.bind(value))
 	}

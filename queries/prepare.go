@@ -1,7 +1,7 @@
 // Package queries turns the text of a query into a plan. It is not a supported API.
 //
 // Package cql parses the text. A checker then walks the tree once, resolving names, working out types and
-// building the plan as it goes. It reports every error that does not follow from another: a part that is
+// building a logical query as it goes, which package logical cuts into blocks. It reports every error that does not follow from another: a part that is
 // wrong becomes invalid, and whatever is made from an invalid part says nothing more.
 //
 // A template is walked several times. The first walks only learn the types of its parameters; see infer.go.
@@ -58,34 +58,38 @@ func Prepare(name, sql string, scope Scope, limits Limits) (*Prepared, []Problem
 // they must all give streams, which are merged as by UNION ALL.
 func PrepareWith(name string, sqls []string, options Options, scope Scope, limits Limits) (*Prepared, []Problem) {
 	in := input{name: name, options: options, scope: scope, limits: cql.Limits(limits).OrDefaults()}
-	in.sql = sqls[0]
+	if len(sqls) == 1 {
+		in.sql = sqls[0]
+	} else {
+		in.merge(sqls)
+	}
 	return prepare(in)
 }
 
 func prepare(in input) (*Prepared, []Problem) {
+	best := bestReading(in)
+	slices.SortStableFunc(best.problems, func(a, b Problem) int { return cmp.Compare(a.Offset, b.Offset) })
+	for i := range best.problems {
+		if p := &best.problems[i]; p.Option == "" {
+			p.Text, p.Offset, p.End = in.locate(p.Offset, p.End)
+		}
+	}
+	return best.prepared, slices.Compact(best.problems)
+}
+
+func bestReading(in input) reading {
 	best := read(in)
-	if best.prepared == nil && strings.Contains(in.sql, "||") {
+	if best.prepared == nil && in.parts == nil && strings.Contains(in.sql, "||") {
 		in.pipes = cql.PipesOr
 		if other := read(in); other.isBetterThan(best) {
 			best = other
 		}
 	}
-	slices.SortStableFunc(best.problems, func(a, b Problem) int { return cmp.Compare(a.Offset, b.Offset) })
-	return best.prepared, slices.Compact(best.problems)
+	return best
 }
 
 // Suggest returns the candidate that word most likely misspells, ignoring case, or "" if none is close.
 func Suggest(word string, candidates []string) string { return cql.Suggest(word, candidates) }
-
-// An input is all that a walk depends on, but for the types of the parameters.
-type input struct {
-	name, sql string
-	options   Options
-	scope     Scope
-	limits    cql.Limits
-	pipes     cql.Pipes
-	tree      cql.Tree
-}
 
 // A reading is what comes of a query under one meaning of ||.
 type reading struct {
@@ -93,23 +97,23 @@ type reading struct {
 	problems []Problem
 	parsed   bool
 	errors   int
+	pipes    cql.Pipes
 }
 
 func read(in input) reading {
 	w := borrowWorkspace()
 	defer w.release()
-	var err *cql.Error
-	if in.tree, err = w.parser.Parse(in.sql, in.limits, in.pipes); err != nil {
-		return reading{problems: []Problem{{Offset: err.Offset, End: err.End, Message: err.Message, Hint: err.Hint}}}
+	if err := in.parse(&w.parser); err != nil {
+		return reading{pipes: in.pipes, problems: []Problem{{Offset: err.Offset, End: err.End, Message: err.Message, Hint: err.Hint}}}
 	}
 	if len(in.tree.Params) > 0 {
-		memo := &memoScope{Scope: in.scope, answers: make(map[string]plan.Source)}
+		memo := &memoScope{Scope: in.scope}
 		defer func() { memo.Scope = nil }()
 		in.scope = memo
 	}
 	c := w.walk(in, checking, w.inferParams(in))
 	query := c.check()
-	r := reading{problems: c.problems, parsed: true, errors: c.errors}
+	r := reading{problems: c.problems, parsed: true, errors: c.errors, pipes: in.pipes}
 	if query != nil {
 		r.prepared = c.prepared(query)
 	}

@@ -24,7 +24,7 @@ func mustPrepare(tb testing.TB, sql string, scope Scope) *Prepared {
 func TestPreparedTellsWhatItReads(t *testing.T) {
 	const sql = "SELECT 1 FROM clicks [RANGE 1m] a, clicks [NOW] b, clicks [ROWS 5] c, s [RANGE 1m], firms"
 	p := mustPrepare(t, sql, world)
-	if want := []plan.Source{world["clicks"], world["s"], world["firms"]}; !reflect.DeepEqual(p.Sources, want) {
+	if want := []plan.Source{world.Lookup("clicks"), world.Lookup("s"), world.Lookup("firms")}; !reflect.DeepEqual(p.Sources, want) {
 		t.Errorf("sources: got %v, want %v", p.Sources, want)
 	}
 	if w := p.ArrivalWindows; len(w) != 1 || w[0].Stream != world["clicks"] || w[0].Offset != 21 || w[0].End != 31 {

@@ -2,6 +2,7 @@ package queries
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
@@ -20,6 +21,8 @@ type Prepared struct {
 	query    *plan.Query // for each Param's Type
 	rules    [][]rule    // for each Param
 	variants *variants   // nil unless a Param is a Number
+	periodic bool
+	source   atomic.Pointer[plan.Node] // what other queries read, once one does
 }
 
 // A Param is a parameter of a template. One named "id" stands for the instance's id, read as its Type.
@@ -28,6 +31,7 @@ type Param struct {
 	Type   column.Type
 	Number bool   // each value is an Int or a Double, as written; Type is then Double
 	Offset int    // of its first use
+	Text   int    // which of several texts that is in
 	Option string // "alert.for" or "throttle.every" if that is its only use
 }
 
@@ -46,11 +50,19 @@ type variants struct {
 }
 
 func (c *checker) prepared(query *plan.Query) *Prepared {
-	p := &Prepared{IsStream: query.Root.IsStream(), Sources: c.sources, ArrivalWindows: c.arrivalWindows, query: query}
+	p := &Prepared{IsStream: query.Root.IsStream(), Sources: c.sources, ArrivalWindows: c.arrivalWindows, query: query, periodic: c.periodic}
+	for i := range p.ArrivalWindows {
+		w := &p.ArrivalWindows[i]
+		w.Text, w.Offset, w.End = c.locate(w.Offset, w.End)
+	}
 	for i, param := range c.params {
 		name := c.tree.Params[i]
 		number := param.typ == column.Double && param.uses > param.usesAsDouble
-		p.Params = append(p.Params, Param{Name: name.Text, Type: param.typ, Number: number, Offset: name.Offset})
+		found := Param{Name: name.Text, Type: param.typ, Number: number}
+		if found.Text, found.Offset, _ = c.locate(name.Offset, name.End); !name.Written() {
+			found.Option = c.periodOption()
+		}
+		p.Params = append(p.Params, found)
 		p.rules = append(p.rules, param.rules)
 		if number && p.variants == nil {
 			p.variants = &variants{input: c.input, plans: make(map[string]*plan.Query)}
@@ -58,6 +70,16 @@ func (c *checker) prepared(query *plan.Query) *Prepared {
 		}
 	}
 	return p
+}
+
+// asSource returns the root of a query that is not a template, under its name. All its readers get the same node.
+func (p *Prepared) asSource() *plan.Node {
+	if p.source.Load() == nil {
+		named := *p.query.Root
+		named.Name = p.query.Name
+		p.source.CompareAndSwap(nil, &named)
+	}
+	return p.source.Load()
 }
 
 // Plan returns the plan for parameter values of the given types, one for each of Params. A nil types
@@ -81,19 +103,26 @@ func (p *Prepared) Plan(types []column.Type) *plan.Query {
 	defer v.mutex.Unlock()
 	query, made := v.plans[string(key)]
 	if !made {
-		query = replan(v.input, key)
+		query = replan(v.input, p.Params, key)
 		v.plans[string(key)] = query
 	}
 	return query
 }
 
-func replan(in input, types []byte) *plan.Query {
+func replan(in input, numbers []Param, types []byte) *plan.Query {
 	w := borrowWorkspace()
 	defer w.release()
-	in.tree, _ = w.parser.Parse(in.sql, in.limits, in.pipes)
+	_ = in.parse(&w.parser) // it parsed before
 	params := make([]param, len(types))
 	for i, t := range types {
 		params[i].typ = column.Type(t)
+	}
+	if query := w.walk(in, replanning, params).check(); query != nil {
+		return query
+	}
+	// An Int can make two expressions differ that GROUP BY needs alike. As a Double it cannot.
+	for i := range params {
+		params[i].widened = numbers[i].Number
 	}
 	return w.walk(in, replanning, params).check()
 }
@@ -106,19 +135,4 @@ func (p *Prepared) CheckParam(i int, v column.Value) error {
 		}
 	}
 	return nil
-}
-
-// A memoScope asks a Scope about each name only once, so that all the walks of a template agree.
-type memoScope struct {
-	Scope   // nil once the template is prepared, so that its plans do not keep a whole catalog alive
-	answers map[string]plan.Source
-}
-
-func (s *memoScope) Lookup(name string) plan.Source {
-	source, asked := s.answers[name]
-	if !asked {
-		source = s.Scope.Lookup(name)
-		s.answers[name] = source
-	}
-	return source
 }

@@ -17,16 +17,30 @@ var opNames = strings.Fields(`Const Column Param Now Position
 	Add Subtract Multiply Divide Modulo Negate Abs Round Floor Ceil Sqrt Pow Ln Exp DistanceKm
 	Lower Upper Length Trim Substr Replace Join Concat SplitPart RegexpExtract DateTrunc Extract JSONValue Element Cardinality`)
 
-var operatorNames = []string{"Rows", "Changes", "IStream", "DStream", "Ticks"}
+var (
+	operatorNames = strings.Fields("Rows Changes IStream DStream Ticks Boundaries Group Top Previous Preceding")
+	functionNames = strings.Fields("count sum avg min max first last median percentile variance stddev")
+)
 
 // A printer writes a plan as the scripts have it. Column 2 of item 0 is $0.name, or $0.2 if it has no name.
+// An operator's settings follow its name in braces, where #2 is a column that its blocks select.
+// A node that several items read is written out once, and marked @1 at each.
 type printer struct {
 	strings.Builder
-	query *plan.Query
+	query   *plan.Query
+	readers map[*plan.Node]int
+	marks   map[*plan.Node]int
 }
 
 func printPlan(query *plan.Query) string {
-	p := &printer{query: query}
+	p := &printer{query: query, readers: map[*plan.Node]int{}, marks: map[*plan.Node]int{}}
+	query.Root.Walk(func(b *plan.Block) {
+		for _, item := range b.Items {
+			if n, ok := item.Source.(*plan.Node); ok {
+				p.readers[n]++
+			}
+		}
+	})
 	p.line(0, "gives %s", fieldList(query.Columns))
 	if query.Plain {
 		p.line(0, "plain")
@@ -52,40 +66,116 @@ func (p *printer) line(depth int, format string, args ...any) {
 }
 
 func (p *printer) node(depth int, n *plan.Node) {
-	for _, block := range n.Inputs {
+	if len(n.Inputs) == 0 {
+		p.line(depth, "%s%s", operatorNames[n.Operator], p.settings(n))
+	}
+	for k, block := range n.Inputs {
 		expr := func(e *plan.Expr) string { return p.expr(block, e) }
-		p.line(depth, "%s(%s)", operatorNames[n.Operator], joinEach(block.Select, expr))
+		head := operatorNames[n.Operator]
+		if k == 0 {
+			head += p.settings(n)
+		}
+		p.line(depth, "%s(%s)", head, joinEach(block.Select, expr))
 		for i, item := range block.Items {
-			p.item(depth+1, block, i)
-			if inner, ok := item.Source.(*plan.Node); ok {
+			inner, isNode := item.Source.(*plan.Node)
+			isNew := isNode && p.marks[inner] == 0
+			if isNew && p.readers[inner] > 1 {
+				p.marks[inner] = len(p.marks) + 1
+			}
+			if p.item(depth+1, block, i); isNew && inner.Name == "" {
 				p.node(depth+2, inner)
 			}
 		}
 		if block.Where != nil {
 			p.line(depth+1, "where %s", expr(block.Where))
 		}
+		if block.Cause != nil {
+			p.line(depth+1, "cause %s", expr(block.Cause))
+		}
 	}
 }
 
+func (p *printer) settings(n *plan.Node) string {
+	var words []string
+	add := func(has bool, format string, args ...any) {
+		if has {
+			words = append(words, fmt.Sprintf(format, args...))
+		}
+	}
+	add(n.PerRow, "per row")
+	add(n.Always, "always")
+	add(n.Keys > 0, "keys %d", n.Keys)
+	for _, a := range n.Aggregates {
+		text := strings.Replace(fmt.Sprintf("#%d", a.Arg), "#-1", "*", 1)
+		if a.Distinct {
+			text = "distinct " + text
+		}
+		if a.Function == plan.First || a.Function == plan.Last || a.Function == plan.Percentile {
+			text += fmt.Sprintf(" #%d", a.Extra)
+		}
+		add(true, "%s %s", functionNames[a.Function], text)
+	}
+	for _, sort := range n.Order {
+		add(true, "%s%s", map[bool]string{false: "asc", true: "desc"}[sort.Descending], map[bool]string{true: " nulls first"}[sort.NullsFirst])
+	}
+	for _, slide := range n.Slides {
+		add(true, "%s", p.expr(nil, slide))
+	}
+	if n.Alert != nil {
+		add(true, "alert by %v", n.Alert.By)
+	}
+	if n.Throttle != nil {
+		add(true, "throttle by %v", n.Throttle.By)
+	}
+	if add(n.Once, "once"); words == nil {
+		return ""
+	}
+	return "{" + strings.Join(words, ", ") + "}"
+}
+
 func (p *printer) item(depth int, block *plan.Block, i int) {
-	item := block.Items[i]
+	item, w := block.Items[i], block.Items[i].Window
 	name, columns := declared(item.Source)
 	words := []string{"$" + strconv.Itoa(i), name}
+	if n, ok := item.Source.(*plan.Node); ok {
+		if words = append(words, n.Name); p.marks[n] > 0 && n.Name == "" {
+			words = append(words, "@"+strconv.Itoa(p.marks[n]))
+		}
+	}
+	columnName := func(index int) string {
+		if columns == nil {
+			return strconv.Itoa(index)
+		}
+		return columns[index].Name
+	}
+	limit := func(word string, e *plan.Expr) {
+		if e != nil {
+			words = append(words, word, p.expr(block, e))
+		}
+	}
 	if block.Driven && i == 0 {
 		words = append(words, "drives")
 	}
-	if keys := item.Window.Partition; keys != nil {
-		words = append(words, "by", joinEach(keys, func(key int) string { return columns[key].Name }))
+	if item.Of != nil {
+		words = append(words, "of", item.Of.Name)
 	}
-	if item.Window.Rows != nil {
-		words = append(words, "rows", p.expr(block, item.Window.Rows))
+	if len(w.Partition) > 0 {
+		words = append(words, "by", joinEach(w.Partition, columnName))
 	}
-	if item.Window.Range != nil {
-		words = append(words, "range", p.expr(block, item.Window.Range))
+	limit("rows", w.Rows)
+	limit("range", w.Range)
+	limit("slide", w.Slide)
+	limit("delay", w.Delay)
+	if limit("reach", w.Reach); w.Reach != nil {
+		words = append(words, "on", columnName(w.Field))
+	}
+	if w.Periodic {
+		words = append(words, "periodic")
 	}
 	if item.Outer {
-		words = append(words, "outer on", p.expr(block, item.On))
+		words = append(words, "outer")
 	}
+	limit("on", item.On)
 	p.line(depth, "%s", strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " "))
 }
 
@@ -111,6 +201,8 @@ func (p *printer) expr(block *plan.Block, e *plan.Expr) string {
 			return fmt.Sprintf("$%d.%s", e.Item, columns[e.Index].Name)
 		}
 		return fmt.Sprintf("$%d.%d", e.Item, e.Index)
+	case plan.Position:
+		return fmt.Sprintf("Position($%d)", e.Item)
 	case plan.Cast:
 		name = e.Type.String()
 	case plan.Any:
@@ -137,10 +229,17 @@ func printValue(v column.Value) string {
 }
 
 // printProblem shows a problem's span as the text that it covers.
-func printProblem(sql string, p Problem) string {
+func printProblem(sqls []string, p Problem) string {
 	kind := "error"
 	if p.Warning {
 		kind = "warning"
 	}
+	if p.Option != "" {
+		return fmt.Sprintf("%s in %s %d: %s\n  %s\n", kind, p.Option, p.Text, p.Message, p.Hint)
+	}
+	if p.Text > 0 {
+		kind += fmt.Sprint(" in text ", p.Text)
+	}
+	sql := sqls[p.Text]
 	return fmt.Sprintf("%s at %d «%s»: %s\n  %s\n", kind, p.Offset, sql[p.Offset:p.End], p.Message, p.Hint)
 }

@@ -1,146 +1,161 @@
 package queries
 
 import (
+	"slices"
+
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
+	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
-// A result is a planned query: the node that gives its rows, and what its columns are called.
-// It is zero if there were errors.
-type result struct {
-	node    *plan.Node
-	columns []column.Field
+// A query is a bound query. Whether it runs row by row depends on where it stands, and is settled afterwards.
+type query struct {
+	logical.Query
+	span     cql.Span
+	outputs  []output
+	sel      *selection // if it is a SELECT
+	arms     []*query   // if it is a set operation
+	uses     uses
+	periodic bool // its rows are stamped with the end of the period that they sum up
+	overTime bool // it is the RSTREAM that an OVER TIME stands for
+	flawed   bool // it has an error, so its outputs may be invalid or missing
 }
 
-// query plans a query under a stream operator, which is empty if none is written.
-// Where a part is unsupported it still walks what it can, to report the errors there.
-func (c *checker) query(q cql.Query, operator cql.StreamOperator) result {
-	switch q := q.(type) {
+// A setting is what surrounds a query.
+type setting struct {
+	closure *closure // of the nearest subquery in an expression, or nil
+	with    *binding // the latest name that a WITH gave, or nil
+}
+
+// uses is what the text of a query holds, at any depth, that matters to the queries around it.
+type uses struct {
+	named      []plan.Source // the streams, tables and named queries, each once
+	slides     []plan.Window
+	instants   []instantUse // those that nothing has given a meaning yet
+	arrival    *plan.Stream // a stream that is stamped on arrival, if it reads any
+	bare       bool         // whether a relation in it reads a bare stream
+	correlated bool         // whether it reads a column of a query around it
+}
+
+func (u *uses) add(inner *uses) {
+	u.named, u.instants = union(u.named, inner.named), union(u.instants, inner.instants)
+	for _, w := range inner.slides {
+		u.addSlide(w)
+	}
+	if u.arrival == nil {
+		u.arrival = inner.arrival
+	}
+	u.bare, u.correlated = u.bare || inner.bare, u.correlated || inner.correlated
+}
+
+func (u *uses) addSlide(w plan.Window) {
+	if !slices.ContainsFunc(u.slides, func(other plan.Window) bool { return other.Slide == w.Slide }) {
+		u.slides = append(u.slides, w)
+	}
+}
+
+// union appends those of more that a short list lacks.
+func union[T comparable](list, more []T) []T {
+	for _, x := range more {
+		if !slices.Contains(list, x) {
+			list = append(list, x)
+		}
+	}
+	return list
+}
+
+// query binds a query, and leaves it to be settled.
+func (c *checker) query(syntax cql.Query, in setting) *query {
+	before := c.errors
+	var q *query
+	switch syntax := syntax.(type) {
 	case *cql.Select:
-		return c.selectQuery(q, operator)
-	case *cql.Streamed:
-		if operator != "" {
-			c.unsupported(q.Keyword, nestedOperators)
-		}
-		return c.query(q.Query, q.Operator)
+		q = c.selectQuery(syntax, nil, in)
 	case *cql.Top:
-		c.unsupported(q.Keyword, topRows)
-		c.query(q.Query, operator)
+		if s, isSelect := syntax.Query.(*cql.Select); isSelect {
+			q = c.selectQuery(s, syntax, in)
+		} else {
+			q = c.selectAll(c.query(syntax.Query, in), syntax, in)
+		}
+	case *cql.Streamed:
+		q = c.streamed(syntax.Operator, syntax.Keyword, c.query(syntax.Query, in))
 	case *cql.SetOperation:
-		c.unsupported(q.Keyword, setOperations)
-		for _, arm := range q.Arms {
-			c.query(arm, operator)
-		}
+		q = c.setOperation(syntax, in)
 	case *cql.With:
-		c.unsupported(q.Keyword, withQueries)
+		q = c.query(syntax.Query, c.with(syntax, in))
 	}
-	return result{}
+	q.span, q.flawed = syntax.Place(), q.flawed || c.errors > before
+	return q
 }
 
-func (c *checker) selectQuery(s *cql.Select, operator cql.StreamOperator) result {
-	c.refuseSummaries(s)
-	from := c.from(s)
-	if from == nil {
-		return result{}
-	}
-	if operator == "" {
-		from.chooseDriver()
-	}
-	b := binder{checker: c, query: s, from: from, hasInstant: from.driven || operator == cql.RStream || from.doubtful}
-	b.frame = b.joinAll(s.From)
-	var where *plan.Expr
-	if s.Where != nil {
-		where = b.condition(s.Where, "WHERE").Expr
-	}
-	if len(from.conditions) > 0 {
-		where = plan.Conjoin(where.Conjuncts(from.conditions))
-	}
-	outputs := b.outputs(s.Outputs)
-	if c.errors > 0 {
-		return result{}
-	}
-	c.warnOfGrowth(from, operator)
-
-	block := &plan.Block{Driven: from.driven, Items: from.planItems(), Where: where}
-	block.Select = make([]*plan.Expr, len(outputs))
-	columns := make([]column.Field, len(outputs))
-	for i, o := range outputs {
-		block.Select[i], columns[i] = o.Expr, column.Field{Name: o.name, Type: o.Type}
-	}
-	return result{node: c.deliver(block, operator), columns: columns}
+// whole binds a query that is a stream or a relation in its own right.
+func (c *checker) whole(syntax cql.Query, in setting) *query {
+	before := c.errors
+	q := c.query(syntax, in)
+	c.settle(q, q.mayBeStream(), allRows)
+	q.flawed = q.flawed || c.errors > before
+	return q
 }
 
-// refuseSummaries refuses the clauses that would put an operator between the block and the results.
-func (c *checker) refuseSummaries(s *cql.Select) {
-	if s.Distinct.Written() {
-		c.unsupported(s.Distinct, distinctRows)
-	}
-	if s.Period != nil {
-		c.unsupported(s.Period.Span, periods)
-	}
-	if s.GroupBy != nil {
-		c.unsupported(s.GroupBy.Keyword, grouping)
-	}
-	if s.Having != nil {
-		c.unsupported(s.Having.Keyword, grouping)
-	}
-}
-
-// deliver returns the node that gives a block's rows in the form that the query asks for.
-func (c *checker) deliver(block *plan.Block, operator cql.StreamOperator) *plan.Node {
+// mayBeStream reports whether a query is a stream if it stands by itself.
+func (q *query) mayBeStream() bool {
 	switch {
-	case block.Driven:
-		return newNode(plan.Rows, block)
-	case operator == cql.IStream:
-		return newNode(plan.IStream, block)
-	case operator == cql.DStream:
-		return newNode(plan.DStream, block)
-	case operator == cql.RStream:
-		return rstream(block, c.sources)
+	case q.sel != nil:
+		return q.sel.mayBeDriven()
+	case q.Set != nil:
+		return q.Set.Operator == logical.UnionAll && !slices.ContainsFunc(q.arms, func(arm *query) bool { return !arm.mayBeStream() })
 	}
-	return newNode(plan.Changes, block)
+	return true
 }
 
-func newNode(operator plan.Operator, inputs ...*plan.Block) *plan.Node {
-	types := make([]column.Type, len(inputs[0].Select))
-	for i, e := range inputs[0].Select {
-		types[i] = e.Type
+// settle makes a query a stream or a relation, and reports what that rules out. The demand matters only to a relation.
+func (c *checker) settle(q *query, asStream bool, wanted demand) {
+	for i := range q.outputs {
+		q.setOutput(i, orString(q.outputs[i].operand))
 	}
-	return &plan.Node{Operator: operator, Inputs: inputs, Columns: types}
+	switch {
+	case q.sel != nil:
+		q.IsStream = asStream
+		c.settleSelect(q, wanted)
+	case q.Set != nil:
+		if q.IsStream, q.periodic = asStream, true; q.Set.Operator != logical.UnionAll {
+			wanted = summary
+		}
+		for _, arm := range q.arms {
+			c.settle(arm, asStream, wanted)
+			q.uses.add(&arm.uses)
+			q.periodic = q.periodic && arm.periodic
+		}
+	case !asStream:
+		q.uses.bare = true
+		c.warnOfUnbounded(q.span, c.text(q.span)+" is a stream with no window", wanted)
+	}
+	q.Correlated = q.uses.correlated || len(q.uses.instants) > 0
 }
 
-// isPlain reports whether a query is a plain filter: one declared stream, looked up in untimed tables alone.
-func isPlain(root *plan.Node) bool {
-	if root.Operator != plan.Rows || len(root.Inputs) != 1 {
-		return false
+// setOutput replaces the value of an output, as when its use has given it a type.
+func (q *query) setOutput(i int, x operand) {
+	if q.outputs[i].operand = x; q.sel != nil {
+		q.Select.Outputs[i] = x.Expr
 	}
-	items := root.Inputs[0].Items
-	for _, item := range items[1:] {
-		if table, ok := item.Source.(*plan.Table); !ok || table.Time != plan.NoTime {
-			return false
-		}
-	}
-	_, declared := items[0].Source.(*plan.Stream)
-	return declared
 }
 
-// warnOfGrowth warns of each stream whose rows would all be kept for ever.
-func (c *checker) warnOfGrowth(from *from, operator cql.StreamOperator) {
-	const bound = "give it a window such as [RANGE 1h], [ROWS 1000] or [PARTITION BY key ROWS 1]"
-	for _, it := range from.items {
-		if !it.source.IsStream() || it.window.Rows != nil || it.window.Range != nil || from.driven && it.slot == 0 {
-			continue
-		}
-		at, alone := it.syntax.Span, len(from.items) == 1
-		switch {
-		case alone && operator == cql.IStream:
-		case alone && operator == cql.DStream:
-			c.warn(at, "no row ever leaves "+c.text(at)+", so DSTREAM gives nothing", bound)
-		case it.isBare():
-			c.warn(at, quote(it.syntax.Name.Text)+" has no window, so the query's state grows with every row", bound)
-		default:
-			c.warn(at, c.text(at)+" is unbounded, so the query's state grows with every row", bound)
+func (q *query) columns() []column.Field {
+	fields := make([]column.Field, len(q.outputs))
+	for i, o := range q.outputs {
+		fields[i] = column.Field{Name: o.name, Type: o.Type}
+	}
+	return fields
+}
+
+// passedOn returns the outputs of a query that has those of q, with types that can no longer change.
+func (q *query) passedOn() []output {
+	outputs := slices.Clone(q.outputs)
+	for i, o := range outputs {
+		if o.valid() {
+			outputs[i].Expr = plan.NewColumn(0, i, o.Type)
 		}
 	}
+	return outputs
 }

@@ -10,7 +10,11 @@ import (
 
 // resolve returns the field that a reference means, or reports why there is none.
 func (b *binder) resolve(ref *cql.Ref) (field, bool) {
-	switch found := b.frame.find(make([]field, 0, 2), ref.Parts); len(found) {
+	found := b.frame.find(make([]field, 0, 2), ref.Parts)
+	if len(found) == 0 && len(ref.Parts) > 1 {
+		found = matches(found, b.rowFields(ref.Parts[0]), ref.Parts[1:])
+	}
+	switch len(found) {
 	case 1:
 		return found[0], true
 	case 0:
@@ -25,18 +29,47 @@ func (b *binder) resolve(ref *cql.Ref) (field, bool) {
 	return field{}, false
 }
 
+const rowAliasHint = "input is a query's one stream with no window, and current is the window that it probes; write an item's own name"
+
+func isRowAlias(name cql.Name) bool { return name.Matches("input") || name.Matches("current") }
+
+// rowFields returns the columns that StreamSQL's input or current stands for, unless an item has that name.
+// Those of the driving stream are input's, and the rest are current's.
+func (b *binder) rowFields(name cql.Name) (fields []field) {
+	s := b.sel
+	for s.closure != nil && s.driver == nil {
+		s = s.closure.outer.sel
+	}
+	if !isRowAlias(name) || s.driver == nil || b.frame.item(name) != nil {
+		return nil
+	}
+	s.rowWords = append(s.rowWords, rowWord{name.Span, rowAliasHint})
+	for f := b.frame; f != nil; f = f.outer {
+		for _, it := range f.items {
+			if name.Matches("input") && it == s.driver || name.Matches("current") && it != s.driver && it.owner == b.sel {
+				fields = it.appendFields(fields)
+			}
+		}
+	}
+	return fields
+}
+
 func (b *binder) unknownColumn(ref *cql.Ref) {
 	first, rest := ref.Parts[0], ref.Parts[1:]
 	it := b.frame.item(first)
 	switch {
 	case len(rest) > 0 && it != nil:
-		if it.source != nil {
+		if it.known {
 			at := rest[0].To(ref.Span)
 			b.fail(at, "unknown column "+quote(pathOf(rest))+" in "+spell(it.name), b.columnHint(rest, it.appendFields(nil)))
 		}
 	case b.frame.isDoubtful():
-	case len(rest) > 0 && (first.Matches("input") || first.Matches("current")):
-		b.unsupported(ref.Span, rowAliases)
+	case len(rest) > 0 && isRowAlias(first):
+		if fields := b.rowFields(first); len(fields) > 0 {
+			b.fail(rest[0].To(ref.Span), "unknown column "+quote(pathOf(rest))+" in "+first.Text, b.columnHint(rest, fields))
+		} else {
+			b.fail(first.Span, "nothing in FROM is called "+quote(first.Text), rowAliasHint)
+		}
 	case len(rest) > 0 && !b.beginsColumn(first):
 		b.unknownItem(first, rest)
 	default:
@@ -55,11 +88,16 @@ func (b *binder) beginsColumn(name cql.Name) bool {
 // unknownItem reports a name before a dot that no item in sight has. The rest is empty for name.*.
 func (b *binder) unknownItem(name cql.Name, rest []cql.Name) {
 	var names []string
-	for _, it := range b.from.items {
-		names = append(names, it.name)
+	for _, it := range b.sel.items {
+		if it.name != "" {
+			names = append(names, it.name)
+		}
 	}
-	hint := choose(name.Text, names, "FROM has")
-	for _, it := range b.from.items {
+	hint := "give a subquery its name after its parentheses"
+	if len(names) > 0 {
+		hint = choose(name.Text, names, "FROM has")
+	}
+	for _, it := range b.sel.items {
 		if name.Matches(it.name) {
 			b.fail(name.Span, quote(name.Text)+" cannot be used here", outOfSight)
 			return
@@ -91,7 +129,7 @@ func (b *binder) columnHint(parts []cql.Name, fields []field) string {
 			return hint
 		}
 	}
-	for _, it := range b.from.items {
+	for _, it := range b.sel.items {
 		if found := matches(nil, it.appendFields(nil), parts); len(found) > 0 {
 			if b.frame.item(cql.Name{Text: it.name}) == nil {
 				return outOfSight
@@ -107,6 +145,8 @@ func (b *binder) columnHint(parts []cql.Name, fields []field) string {
 		return didYouMean(meant) + " Otherwise, " + asString
 	case asString != "":
 		return asString
+	case len(names) == 0:
+		return "add FROM and a stream or a table"
 	case meant == "" && (strings.EqualFold(path, "now") || strings.EqualFold(path, "current_timestamp")):
 		return "write now()"
 	}
@@ -114,7 +154,7 @@ func (b *binder) columnHint(parts []cql.Name, fields []field) string {
 }
 
 func (b *binder) isEarlierAlias(name cql.Name) bool {
-	return slices.ContainsFunc(b.query.Outputs, func(o cql.Output) bool {
+	return slices.ContainsFunc(b.sel.syntax.Outputs, func(o cql.Output) bool {
 		return o.Alias.End <= name.Offset && name.Matches(o.Alias.Text)
 	})
 }

@@ -15,13 +15,23 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the scripts under testdata with the present output")
 
-type testScope map[string]plan.Source
+// A testScope holds streams, tables, materialized windows and prepared queries.
+type testScope map[string]any
 
-func (s testScope) Lookup(name string) plan.Source { return s[strings.ToLower(name)] }
+func (s testScope) Lookup(name string) plan.Source {
+	source, _ := s[strings.ToLower(name)].(plan.Source)
+	return source
+}
 
-func (s testScope) Window(string) *plan.Materialized { return nil }
+func (s testScope) Window(name string) *plan.Materialized {
+	w, _ := s[strings.ToLower(name)].(*plan.Materialized)
+	return w
+}
 
-func (s testScope) Query(string) *Prepared { return nil }
+func (s testScope) Query(name string) *Prepared {
+	p, _ := s[strings.ToLower(name)].(*Prepared)
+	return p
+}
 
 func (s testScope) Names() []string { return slices.Collect(maps.Keys(s)) }
 
@@ -41,7 +51,7 @@ func columnsOf(list string) []column.Field {
 }
 
 // world is what the scripts query.
-var world = testScope{
+var world = withQueries(testScope{
 	"s": &plan.Stream{Name: "s", Columns: columnsOf(
 		"ts timestamp, n int, f double, w string, ok bool, wait interval, doc json, tags string[], nums int[]")},
 	"trades": &plan.Stream{Name: "trades", Columns: columnsOf("ts timestamp, sym string, price double, size int")},
@@ -50,11 +60,25 @@ var world = testScope{
 		"user string, venue.country string, venue.city string, Page Title string, value int, end int, from string")},
 	"firms":  &plan.Table{Name: "firms", Time: plan.NoTime, Columns: columnsOf("sym string, sector string")},
 	"caps":   &plan.Table{Name: "caps", Columns: columnsOf("ts timestamp, sym string, cap int")},
-	"recent": &plan.Node{Operator: plan.Changes},
+	"banned": &plan.Table{Name: "banned", Time: plan.NoTime, Key: []int{0}, Columns: columnsOf("sym string, why string")},
+})
+
+func withQueries(scope testScope) testScope {
+	trades, _ := scope["trades"].(*plan.Stream)
+	scope["recent"], _ = PrepareWindow("Recent", "SIZE 2 TUPLES PARTITION BY sym", trades, Limits{})
+	for name, sql := range map[string]string{
+		"big":    "SELECT sym, size FROM trades WHERE size > 100",
+		"totals": "SELECT sym, sum(size) AS total FROM trades GROUP BY sym",
+		"bars":   "SELECT RSTREAM(sym, sum(size) AS volume) FROM trades [RANGE 1m SLIDE 1m] GROUP BY sym",
+		"above":  "SELECT sym FROM trades WHERE price > :level",
+	} {
+		scope[name], _ = Prepare(name, sql, scope, Limits{})
+	}
+	return scope
 }
 
 // A step of a script is some comment lines, a query on lines that start with "> ", and what must come of it.
-// A blank line ends it.
+// A blank line ends it. See ruleOf for how to give options and further texts.
 type step struct{ head, sql, want string }
 
 func readScripts(tb testing.TB) map[string][]step {
@@ -87,6 +111,30 @@ func readScripts(tb testing.TB) map[string][]step {
 	return scripts
 }
 
+// ruleOf reads the query of a step. A line "AND INTO" begins a further text, and options come last,
+// each on a line such as "SET alert by=a,b period=5m" or "SET once".
+func ruleOf(text string) (sqls []string, options Options) {
+	lines := strings.Split(text, "\nSET ")
+	for _, line := range lines[1:] {
+		h := &Hold{}
+		for word := range strings.FieldsSeq(line) {
+			switch key, value, _ := strings.Cut(word, "="); key {
+			case "alert":
+				options.Alert = h
+			case "throttle":
+				options.Throttle = h
+			case "once":
+				options.Once = true
+			case "by":
+				h.By, h.HasBy = strings.FieldsFunc(value, func(r rune) bool { return r == ',' }), true
+			case "period":
+				h.Period = value
+			}
+		}
+	}
+	return strings.Split(lines[0], "\nAND INTO\n"), options
+}
+
 func TestScripts(t *testing.T) {
 	for path, steps := range readScripts(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -112,7 +160,8 @@ func outcome(t *testing.T, sql string) string {
 	prepared, problems := prepareSoundly(t, sql)
 	var text string
 	for _, p := range problems {
-		text += printProblem(sql, p)
+		sqls, _ := ruleOf(sql)
+		text += printProblem(sqls, p)
 	}
 	if prepared == nil {
 		return text

@@ -12,13 +12,14 @@ import (
 // prepareSoundly is Prepare, with a check of all that holds whatever the text.
 func prepareSoundly(t *testing.T, sql string) (*Prepared, []Problem) {
 	t.Helper()
-	prepared, problems := Prepare("q", sql, world, Limits{})
+	sqls, options := ruleOf(sql)
+	prepared, problems := PrepareWith("q", sqls, options, world, Limits{})
 	if failed := slices.ContainsFunc(problems, func(p Problem) bool { return !p.Warning }); failed != (prepared == nil) {
 		t.Fatalf("%s\ngives %v with the problems %v", sql, prepared, problems)
 	}
 	for i, p := range problems {
-		if p.Offset < 0 || p.End < p.Offset || p.End > len(sql) || p.Message == "" || strings.ContainsAny(p.Message, "\r\n") ||
-			p.Hint == "" && len(problems) <= mostErrors || i > 0 && p.Offset < problems[i-1].Offset {
+		if p.Offset < 0 || p.End < p.Offset || p.Option == "" && p.End > len(sqls[p.Text]) || p.Message == "" || strings.ContainsAny(p.Message, "\r\n") ||
+			p.Hint == "" && len(problems) <= mostErrors || i > 0 && len(sqls) == 1 && p.Offset < problems[i-1].Offset {
 			t.Fatalf("%s\nhas the malformed problem %+v", sql, p)
 		}
 	}
@@ -34,35 +35,14 @@ func prepareSoundly(t *testing.T, sql string) (*Prepared, []Problem) {
 		}
 		query := prepared.Plan(types)
 		if query == nil || !slices.Equal(column.TypesOf(query.Params), types) ||
-			!slices.Equal(column.TypesOf(query.Columns), query.Root.Columns) || !nodeIsSound(query, query.Root) {
+			!slices.Equal(column.TypesOf(query.Columns), query.Root.Columns) || query.Root.Operator > plan.DStream {
 			t.Fatalf("%s\nhas an unsound plan for %v", sql, types)
+		}
+		if n := unsoundNode(query, query.Root, map[*plan.Node]bool{}); n != nil {
+			t.Fatalf("%s\nhas, for %v, the unsound node %+v", sql, types, n)
 		}
 	}
 	return prepared, problems
-}
-
-func nodeIsSound(query *plan.Query, n *plan.Node) bool {
-	for _, block := range n.Inputs {
-		is := func(e *plan.Expr, t column.Type) bool { return e == nil || e.Type == t && exprIsSound(query, block, e) }
-		if block.Driven != (n.Operator == plan.Rows || n.Operator == plan.Ticks) ||
-			!is(block.Where, column.Bool) || !slices.EqualFunc(block.Select, n.Columns, is) {
-			return false
-		}
-		for i, item := range block.Items {
-			w := item.Window
-			inner, isNode := item.Source.(*plan.Node)
-			switch windowed := w.Rows != nil || w.Range != nil; {
-			case isNode && !nodeIsSound(query, inner),
-				!is(w.Rows, column.Int), !is(w.Range, column.Interval), !is(item.On, column.Bool),
-				windowed && !item.Source.IsStream(),
-				block.Driven && i == 0 && (windowed || item.Outer || !item.Source.IsStream()),
-				item.Outer && !block.Driven,
-				item.On != nil && (!item.Outer || item.On.Items()>>(i+1) != 0):
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func exprIsSound(query *plan.Query, block *plan.Block, e *plan.Expr) bool {
@@ -79,7 +59,13 @@ func exprIsSound(query *plan.Query, block *plan.Block, e *plan.Expr) bool {
 	case plan.Const:
 		return e.Type == e.Value.Type
 	case plan.Column:
-		return e.Type == block.Items[e.Item].Source.Types()[e.Index]
+		if e.Item >= len(block.Items) {
+			return false
+		}
+		types := block.Items[e.Item].Source.Types()
+		return e.Index < len(types) && e.Type == types[e.Index]
+	case plan.Position:
+		return e.Type == column.Int && e.Item < len(block.Items)
 	case plan.Param:
 		return e.Type == query.Params[e.Index].Type
 	case plan.Now:
@@ -98,7 +84,7 @@ var fixedSignatures = map[plan.Op]string{
 	plan.Sqrt: "dd", plan.Pow: "ddd", plan.Ln: "dd", plan.Exp: "dd", plan.DistanceKm: "ddddd",
 	plan.Lower: "ss", plan.Upper: "ss", plan.Length: "si", plan.Trim: "ss sss", plan.Substr: "sis siis",
 	plan.Replace: "ssss", plan.SplitPart: "ssis", plan.RegexpExtract: "sss", plan.DateTrunc: "stt stst",
-	plan.Extract: "sti std stsi stsd svi svd", plan.JSONValue: "jss sss",
+	plan.Extract: "sti std stsi stsd svi svd", plan.JSONValue: "jss sss", plan.ExactInt: "di",
 }
 
 func callIsSound(e *plan.Expr, args []column.Type) bool {

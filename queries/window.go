@@ -5,37 +5,76 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
+	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // window checks the window of an item, and sets it.
-func (c *checker) window(it *item) {
-	w := it.syntax.Window
+func (c *checker) window(it *item, w *cql.Window) {
+	if it.known && c.refuseWindow(it, w) {
+		return
+	}
+	own := *it
+	own.owner = &selection{syntax: &cql.Select{}, items: []*item{&own}}
+	b := binder{checker: c, sel: own.owner, frame: c.work.frameOf(&own)}
+	it.windowed, it.partition = w.Delay == nil, b.partition(w.Partition)
+	number, isLiteral := w.Range.(*cql.Literal)
 	switch {
-	case it.source != nil && !it.source.IsStream():
-		c.fail(w.Span, quote(it.syntax.Name.Text)+" is a table, so it cannot have the window "+c.text(w.Span),
-			"remove the window; a table is always seen as it stands")
-		return
-	case w.Delay != nil, w.Slide != nil, w.On != nil, w.Preceding.Written():
-		c.unsupported(w.Span, otherWindows)
-		return
+	case w.Rows != nil && (w.Slide != nil || w.On != nil || w.Preceding.Written()):
+		c.fail(w.Span, c.text(w.Span)+" mixes ROWS with SLIDE, PRECEDING or ON", "those go with RANGE alone; remove ROWS")
 	case w.Now:
-		it.window.Range = plan.NewConst(column.IntervalValue(1))
+		it.Window.Range = plan.NewConst(column.IntervalValue(1))
 		return
+	case w.Delay != nil:
+		it.Window.Delay, it.periodic = b.span(w.Delay, "DELAY", delayLength), false
+	case w.On != nil:
+		b.fieldWindow(it, w)
+	case w.Slide != nil:
+		it.Window = plan.Window{Range: b.duration(w.Range), Slide: b.span(w.Slide, "SLIDE", periodLength), Periodic: it.periodic}
+	case isLiteral && number.Kind == cql.Number && !w.Preceding.Written():
+		it.Window.Rows = b.rangeWithoutUnit(number, w)
+	default:
+		it.Window.Rows, it.Window.Range = b.rowCount(w.Rows), b.duration(w.Range)
 	}
-	b := binder{checker: c, query: &cql.Select{}, from: &from{items: []*item{it}}, frame: c.work.frameOf(it)}
-	partition := b.partition(w.Partition)
-	if count, ok := w.Range.(*cql.Literal); ok && count.Kind == cql.Number {
-		it.window.Rows = b.rangeWithoutUnit(count, w)
-	} else {
-		it.window.Rows, it.window.Range = b.rowCount(w.Rows), b.duration(w.Range)
+	// Time passes alike for every key.
+	if it.Window.Rows != nil || it.Window.Reach != nil {
+		it.Window.Partition = it.partition
 	}
-	// Only a count of rows is kept per key.
-	if it.window.Rows != nil {
-		it.window.Partition = partition
+	if it.Window.Range != nil || it.Window.Slide != nil || it.Window.Delay != nil {
+		c.measuresTime(it, w.Span)
 	}
-	if stream, ok := it.source.(*plan.Stream); ok && stream.Time == plan.NoTime && it.window.Range != nil {
-		c.arrivalWindows = append(c.arrivalWindows, ArrivalWindow{Stream: stream, Offset: w.Offset, End: w.End})
+}
+
+// refuseWindow reports an item that can have no window.
+func (c *checker) refuseWindow(it *item, w *cql.Window) bool {
+	what, hint := "a relation", "remove the window, or put it on a stream of the relation's new rows: ISTREAM(…)"
+	switch _, isTable := it.Source.(*plan.Table); {
+	case it.Of != nil:
+		what, hint = "a window already", "remove this one, or put it on the stream "+spell(it.Of.Stream.Name)
+	case it.stream:
+		return false
+	case isTable:
+		what, hint = "a table", "remove the window; a table is always seen as it stands"
+	}
+	c.fail(w.Span, c.describe(it)+" is "+what+", so it cannot have the window "+c.text(w.Span), hint)
+	return true
+}
+
+// describe names what an item reads, for a message.
+func (c *checker) describe(it *item) string {
+	if it.syntax.Name.Written() {
+		return quote(it.syntax.Name.Text)
+	}
+	if it.name != "" {
+		return "the subquery " + quote(it.name)
+	}
+	return "the subquery"
+}
+
+// measuresTime notes a length of time over an item, which has little meaning if a file's rows are stamped on arrival.
+func (c *checker) measuresTime(it *item, at cql.Span) {
+	if it.arrival != nil {
+		c.arrivalWindows = append(c.arrivalWindows, ArrivalWindow{Stream: it.arrival, Offset: at.Offset, End: at.End})
 	}
 }
 
@@ -47,6 +86,30 @@ func (b *binder) partition(keys []*cql.Ref) []int {
 		}
 	}
 	return columns
+}
+
+// fieldWindow binds RANGE r ON f. On a time, r is a length of time or a number of seconds.
+func (b *binder) fieldWindow(it *item, w *cql.Window) {
+	f, found := b.resolve(w.On)
+	if !found {
+		return
+	}
+	t := f.column().Type
+	switch {
+	case !t.IsNumber() && !isTime(t):
+		b.mismatch(operand{b.work.column(f), w.On.Span}, "a number or a time", "ON", "choose a column that grows, or write a window with ROWS")
+		return
+	case isUnbounded(w.Range):
+		b.fail(w.Range.Place(), "a RANGE with ON cannot be UNBOUNDED", "give it a length, or remove ON")
+		return
+	}
+	reach := b.bind(w.Range)
+	if isTime(t) && reach.valid() && (reach.Op == plan.Param || !reach.Type.IsNumber()) {
+		if reach = b.need(reach, column.Interval, "RANGE"); reach.valid() {
+			reach = castTo(reach, column.Double)
+		}
+	}
+	it.Window.Reach, it.Window.Field = b.length(b.need(reach, column.Double, "RANGE … ON "+b.text(w.On.Span))), f.index
 }
 
 // rangeWithoutUnit reads [RANGE n] as [ROWS n], though its writer may well have meant a time.
@@ -94,8 +157,47 @@ func (b *binder) length(n operand) *plan.Expr {
 		return nil
 	}
 	b.require(windowLength, n)
+	if n.Op == plan.Cast && n.Args[0].Op == plan.Const {
+		n.Expr = plan.NewConst(valueOf(n.Expr))
+	}
 	if n.Op == plan.Const && n.Value.Int() == 0 {
 		b.warn(n.at, "a window of length "+b.text(n.at)+" is always empty", "[NOW] holds the rows of the current instant")
 	}
 	return n.Expr
+}
+
+// span binds a length of time that is not a window's own.
+func (b *binder) span(e cql.Expr, user string, must *constraint) *plan.Expr {
+	length := b.need(b.bind(e), column.Interval, user)
+	b.require(must, length)
+	return length.Expr
+}
+
+// preceding returns the condition that PRECEDING puts on an item's rows, if it has that word.
+// The driving stream is in the same FROM, or in that of a query around this one.
+func (b *binder) preceding(it *item) []*plan.Expr {
+	if it.syntax.Window == nil || !it.syntax.Window.Preceding.Written() || !it.known {
+		return nil
+	}
+	at, s := it.syntax.Window.Preceding, b.sel
+	for s.closure != nil && s.driver == nil {
+		s = s.closure.outer.sel
+	}
+	const hint = "read the stream once with no window, as in FROM trades t, trades [RANGE 5m PRECEDING] w"
+	switch {
+	case s.doubtful:
+		return nil
+	case s.driver == nil:
+		b.fail(at, "PRECEDING works only in a row-by-row query", hint)
+		return nil
+	case s.driver.Source != it.Source || s.driver.Query != it.Query:
+		b.fail(at, "PRECEDING works only over the driving stream, which is "+b.describe(s.driver), "remove it; rows of different streams have no order within an instant")
+		return nil
+	}
+	s.rowWords = append(s.rowWords, rowWord{at, hint})
+	position, driving := logical.NewPosition(it.slot), b.read(s.driver, logical.NewPosition(s.driver.slot), at)
+	if s.driver.Window.Delay != nil {
+		return []*plan.Expr{plan.NewCall(plan.Less, column.Bool, position, driving)}
+	}
+	return []*plan.Expr{logical.NewBefore(position, driving)}
 }

@@ -12,9 +12,10 @@ import (
 // A workspace is the memory that one query leaves for the next. A rule file may hold 100,000 queries,
 // and most of the time to load them would otherwise go to allocating and collecting.
 type workspace struct {
-	parser  cql.Parser
-	checker checker
-	fields  []field
+	parser   cql.Parser
+	checker  checker
+	fields   []field
+	mentions []mention
 
 	// Recent leaves, which plans may share since an expression is never changed.
 	columns [plan.MaxItems][64]*plan.Expr
@@ -37,7 +38,7 @@ func (w *workspace) release() {
 
 // walk returns a fresh checker, and ends the use of the one before.
 func (w *workspace) walk(in input, s stage, params []param) *checker {
-	w.fields = w.fields[:0]
+	w.fields, w.mentions = w.fields[:0], w.mentions[:0]
 	w.checker = checker{input: in, work: w, stage: s, params: params}
 	return &w.checker
 }
@@ -51,6 +52,9 @@ func (w *workspace) frameOf(it *item) *frame {
 
 // column returns the expression that reads a field.
 func (w *workspace) column(f field) *plan.Expr {
+	if f.item.values != nil {
+		return f.item.values[f.index]
+	}
 	places, t := &w.columns[f.item.slot], f.column().Type
 	latest := &places[f.index%len(places)]
 	if e := *latest; e == nil || e.Index != f.index || e.Type != t {

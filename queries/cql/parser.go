@@ -44,6 +44,14 @@ type Parser struct{ slabs slabs }
 // The tree is valid until the next call.
 func (r *Parser) Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
 	p := r.begin(text, limits, pipes)
+	query := p.wholeQuery()
+	if p.err != nil {
+		return Tree{}, p.err
+	}
+	return Tree{Query: query, Params: p.params}, nil
+}
+
+func (p *parser) wholeQuery() Query {
 	query := p.query()
 	if p.accept(";") && p.token.kind != endToken {
 		p.fail(p.token.Span, "unexpected "+p.found()+" after the semicolon", "give each query its own entry")
@@ -51,10 +59,7 @@ func (r *Parser) Parse(text string, limits Limits, pipes Pipes) (Tree, *Error) {
 	if p.token.kind != endToken {
 		p.unexpected(theEnd)
 	}
-	if p.err != nil {
-		return Tree{}, p.err
-	}
-	return Tree{Query: query, Params: p.params}, nil
+	return query
 }
 
 // ParseWindow reads what stands between the brackets of a window. The tree has its parameters, and no query.
