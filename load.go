@@ -45,7 +45,7 @@ func (e *Engine) Load(source string, r io.Reader) (Receipt, error) {
 	var outcome outcome
 	for {
 		rows, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return outcome.Receipt, nil
 		} else if err != nil {
 			return outcome.Receipt, inputError(err)

@@ -26,8 +26,7 @@ type outbox struct {
 	handled atomic.Uint64 // moves with each result, while there are waiters
 	changed chan struct{} // closed when the outbox stops being busy; nil if nobody listens
 
-	spare []entry // memory to use again
-	text  []byte
+	packer packer
 }
 
 func (o *outbox) add(p *packet) {
@@ -54,9 +53,7 @@ func (e *Engine) deliver() {
 		if o.packets[0], o.packets = nil, o.packets[1:]; p.behind {
 			o.backlog -= len(p.entries)
 		}
-		if cap(p.entries) > cap(o.spare) {
-			o.spare = p.entries
-		}
+		o.packer.reuse(p)
 		if o.waiters.Load() > 0 && len(o.packets) > 0 && o.packets[0].behind {
 			return // a waiter takes over, or else others' rows could keep this caller here for ever
 		}

@@ -39,42 +39,78 @@ type entry struct {
 	removed  bool
 }
 
+// A packer makes packets, and keeps the memory that it can use again.
+type packer struct {
+	spare   []entry
+	origins []origin // one for each entry
+	text    []byte
+}
+
+type origin struct {
+	query    *engine.Query
+	instance uint32
+	id       []byte
+}
+
 // post puts in the outbox those results that have a subscription.
 func (e *Engine) post(results *engine.Results) {
-	o := &e.outbox
-	entries, text := o.spare[:0], o.text[:0]
-	var tags []tag
+	if p := e.outbox.packer.pack(results, &e.routes); p != nil {
+		e.outbox.add(p)
+	}
+}
+
+func (k *packer) pack(results *engine.Results, routes *routes) *packet {
+	entries, origins := k.spare[:0], k.origins[:0]
 	var q *engine.Query
 	var to *route
 	for _, r := range results.List {
 		if q == nil || q.ID != r.Query {
 			q = results.Query(r.Query)
-			to = e.routes.of(q)
+			to = routes.of(q)
 		}
-		if len(to.subscriptions) == 0 {
-			continue
+		if len(to.subscriptions) > 0 {
+			entries = append(entries, entry{route: to, instant: r.Instant, row: r.Row, removed: r.Removed})
+			origins = append(origins, origin{query: q, instance: r.Instance})
 		}
-		en := entry{route: to, instant: r.Instant, row: r.Row, removed: r.Removed}
-		if q.Template {
-			en.id.from, text = len(text), append(text, q.InstanceID(r.Instance)...)
-			en.id.to, en.tags.from = len(text), len(tags)
-			for name, value := range q.Tags(r.Instance) {
-				tags, text = append(tags, tag{name, span{len(text), len(text) + len(value)}}), append(text, value...)
-			}
-			en.tags.to = len(tags)
-		}
-		entries = append(entries, en)
 	}
-	if o.text = text; len(entries) == 0 {
-		return
+	if len(entries) == 0 {
+		return nil
 	}
-	c := &contents{rows: column.Batch{Columns: make([]column.Vector, len(results.Rows.Columns))}, text: string(text), tags: tags}
-	for i := range c.rows.Columns {
-		c.rows.Columns[i].Type = results.Rows.Columns[i].Type
-	}
+	c := &contents{rows: *column.NewBatch(results.Rows.Types()...)}
 	c.rows.AppendRange(results.Rows, 0, results.Rows.Len)
-	o.spare = nil
-	o.add(&packet{contents: c, entries: entries})
+	k.copyInstances(c, entries, origins)
+	clear(origins) // or they would keep a query that is removed
+	k.spare, k.origins = nil, origins
+	return &packet{contents: c, entries: entries}
+}
+
+// copyInstances copies the ids and tags. Among many instances those are seldom in a cache, so each step has a short
+// loop of its own, whose turns do not depend on each other: the processor then waits for many at once.
+func (k *packer) copyInstances(c *contents, entries []entry, origins []origin) {
+	for i := range origins {
+		o := &origins[i]
+		o.id = o.query.InstanceID(o.instance)
+	}
+	text := k.text[:0]
+	for i := range origins {
+		entries[i].id = span{len(text), len(text) + len(origins[i].id)}
+		text = append(text, origins[i].id...)
+	}
+	for i, o := range origins {
+		from := len(c.tags)
+		for name, value := range o.query.Tags(o.instance) {
+			c.tags, text = append(c.tags, tag{name, span{len(text), len(text) + len(value)}}), append(text, value...)
+		}
+		entries[i].tags = span{from, len(c.tags)}
+	}
+	c.text, k.text = string(text), text
+}
+
+// reuse takes back the memory of a packet that has been delivered.
+func (k *packer) reuse(p *packet) {
+	if cap(p.entries) > cap(k.spare) {
+		k.spare = p.entries
+	}
 }
 
 func (p *packet) result(en *entry) Result {

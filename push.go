@@ -55,11 +55,12 @@ func (e *Engine) push(name string, rows []Row, deletion bool) (Receipt, error) {
 			b.fail(fault, err)
 		}
 		for i, value := range values {
-			if value != absent {
+			switch {
+			case value != absent:
 				b.Value(value)
-			} else if deletion && slices.Contains(s.Schema.Key, i) {
+			case deletion && slices.Contains(s.Schema.Key, i):
 				b.fail(s.columns.names[i], errors.New("a deletion needs every column of the key"))
-			} else {
+			default:
 				b.Null()
 			}
 		}

@@ -132,7 +132,7 @@ func (r *recording) loadTable(s *catalog.Source) error {
 	defer file.Close()
 	for reader := parser.NewReader(file, s.File); ; {
 		rows, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
