@@ -1,0 +1,104 @@
+// Package examples tests that each example gives its expected output, from the command line and from Go.
+package examples
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/eddyq/eddyq"
+)
+
+var update = flag.Bool("update", false, "rewrite each expected.txt")
+
+func TestExamples(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "eddyq.exe")
+	run(t, "go", "build", "-o", binary, "../cmd/eddyq")
+	commands := readCommands(t)
+	rules, _ := filepath.Glob("*/rules.yaml")
+	if len(rules) == 0 || len(rules) != len(commands) {
+		t.Fatalf("the README has %d commands, for %d examples", len(commands), len(rules))
+	}
+	for _, args := range commands {
+		dir := path.Dir(args[0])
+		t.Run(dir, func(t *testing.T) {
+			table, expected := run(t, binary, append([]string{"run", "--format=table"}, args...)...), filepath.Join(dir, "expected.txt")
+			if *update {
+				check(t, os.WriteFile(expected, []byte(table), 0o644))
+			}
+			want, err := os.ReadFile(expected)
+			check(t, err)
+			compare(t, "the command", table, string(want))
+			compare(t, "the library", runLibrary(t, args), run(t, binary, append([]string{"run", "--format=json"}, args...)...))
+		})
+	}
+}
+
+// readCommands returns the arguments of each `eddyq run` in the README.
+func readCommands(t *testing.T) (commands [][]string) {
+	readme, err := os.ReadFile("README.md")
+	check(t, err)
+	for line := range strings.Lines(string(readme)) {
+		if args, found := strings.CutPrefix(line, "eddyq run "); found {
+			commands = append(commands, strings.Fields(args))
+		}
+	}
+	return commands
+}
+
+// run returns a program's output. A warning is a failure, since an example should give none.
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil || program != "go" && stderr.Len() > 0 {
+		t.Fatalf("%s: %v\n%s", cmd, err, stderr.String())
+	}
+	return stdout.String()
+}
+
+func runLibrary(t *testing.T, args []string) string {
+	engine, err := eddyq.Open(eddyq.Options{Recorded: true})
+	check(t, err)
+	defer engine.Close()
+	var lines strings.Builder
+	_, err = engine.SubscribeAll(func(r eddyq.Result) { lines.WriteString(r.String() + "\n") })
+	check(t, errors.Join(err, engine.DefineFile(args[0])))
+	for _, arg := range args[1:] {
+		source, name, named := strings.Cut(arg, "=")
+		if !named {
+			source, name = "", arg
+		}
+		file, err := os.Open(name)
+		check(t, err)
+		_, err = engine.Load(source, file)
+		check(t, errors.Join(err, file.Close()))
+	}
+	check(t, engine.Finish())
+	return lines.String()
+}
+
+// compare ignores the order of lines, as that between queries is not defined.
+func compare(t *testing.T, what, got, want string) {
+	t.Helper()
+	sorted := func(text string) []string {
+		return slices.Sorted(strings.Lines(strings.ReplaceAll(text, "\r\n", "\n")))
+	}
+	if got == "" || !slices.Equal(sorted(got), sorted(want)) {
+		t.Errorf("%s gave\n%s\nand not\n%s", what, got, want)
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
