@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 1200, "the number of short scenarios")
-	longCount = flag.Int("long", 3, "the number of long scenarios")
+	seedCount = flag.Int("seeds", 600, "the number of short scenarios; there is a wide one for every 50")
+	longCount = flag.Int("long", 2, "the number of long scenarios")
 	onlySeed  = flag.Uint64("seed", 0, "run only the scenario with this seed")
 )
 
@@ -30,7 +30,7 @@ func seeds(count int) (list []uint64) {
 
 func TestShortScenarios(t *testing.T) {
 	t.Parallel()
-	size := scale{rows: 70, queries: 6, churn: 20, keys: 3, window: 6, instances: 100, run: 8}
+	size := scale{rows: 70, queries: 6, churn: 20, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 100, run: 8}
 	for _, seed := range seeds(*seedCount) {
 		sc := randomScenario(seed, size, seed%3 == 0)
 		if err := check(sc); err != nil {

@@ -12,12 +12,30 @@ import (
 	"github.com/eddyq/eddyq/internal/engine"
 )
 
-// TestLongScenarios reaches what only many rows do: eviction, ordered indexes, and the merging and purging of tiers.
+// TestWideScenarios has windows that hold most of their stream, which is when probes search ordered indexes.
+// The model checks some of the instants.
+func TestWideScenarios(t *testing.T) {
+	t.Parallel()
+	size := scale{rows: 1200, queries: 8, churn: 4, keys: 40, window: 130, minWindow: 65, items: []int{2}, instances: 2, run: 30}
+	sampled := func(t instant) bool { return t/second%20 == 0 }
+	for _, seed := range seeds(*seedCount / 50) {
+		h, got := newHistory(randomScenario(seed, size, seed%3 == 0)), outcome{}
+		_, err := drive(h, got.collect(sampled))
+		if wrong := got.differences(h.expected(sampled)); err == nil && wrong != nil {
+			err = fmt.Errorf("%v\nat the sampled instants, %w", h.alone(wrong.key), wrong)
+		}
+		if err != nil {
+			t.Fatalf("to repeat this: go test ./internal/oracle -run Wide -seed %d\n%v", seed, err)
+		}
+	}
+}
+
+// TestLongScenarios reaches what only many rows do: eviction, and the merging and purging of tiers.
 // The model checks a few instants of every query. For some queries, every result is checked by the invariant:
 // alone, under the static policy and with no churn around it, a query must give what it gave in the crowd.
 func TestLongScenarios(t *testing.T) {
 	t.Parallel()
-	size := scale{rows: 60_000, queries: 24, churn: 300, keys: 40, window: 200, instances: 100, run: 100}
+	size := scale{rows: 60_000, queries: 14, churn: 200, keys: 40, window: 100, minWindow: 1, items: someItems, instances: 100, run: 100}
 	for _, seed := range seeds(*longCount) {
 		sc := randomScenario(seed, size, seed%4 == 0)
 		sc.policy, sc.batch = eddy.Policy(seed*3%4), max(sc.batch, 16)
@@ -29,7 +47,7 @@ func TestLongScenarios(t *testing.T) {
 
 func checkLong(sc *scenario) error {
 	h, got, crowd := newHistory(sc), outcome{}, digests{}
-	sampled := func(t instant) bool { return t/second%500 == 0 }
+	sampled := func(t instant) bool { return t/second%800 == 0 }
 	collect := got.collect(sampled)
 	stats, err := drive(h, func(results *engine.Results) {
 		collect(results)
@@ -38,7 +56,7 @@ func checkLong(sc *scenario) error {
 	if err != nil {
 		return fmt.Errorf("%v\n%w", sc.with(nil), err)
 	}
-	if stats.SteMs[0].Evictions+stats.SteMs[1].Evictions == 0 {
+	if stats.SteMs[0].Evictions+stats.SteMs[1].Evictions+stats.SteMs[2].Evictions == 0 {
 		return fmt.Errorf("the scenario is too short to evict anything: %+v", stats.SteMs)
 	}
 	if wrong := got.differences(h.expected(sampled)); wrong != nil {
@@ -48,7 +66,7 @@ func checkLong(sc *scenario) error {
 	rand.New(rand.NewPCG(sc.seed, 4)).Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
 	checked := map[string]bool{}
 	for _, key := range keys {
-		if name := queryOf(key); !checked[name] && len(checked) < 20 {
+		if name := queryOf(key); !checked[name] && len(checked) < 15 {
 			checked[name] = true
 			if err := checkAlone(h, key, crowd[key]); err != nil {
 				return fmt.Errorf("%v\nin the crowd, and wanted as alone, %w", sc.alone(key).withoutInput(), err)

@@ -51,7 +51,7 @@ func aliases(items []*scan) (names []string) {
 
 // items draws the items of a FROM. The more there are, the smaller their windows, to keep the join in bounds.
 func (d *drafter) items(sc *scenario, isDriven bool, op operator) []*scan {
-	items := make([]*scan, pick(d.generator, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5))
+	items := make([]*scan, pick(d.generator, d.scale.items...))
 	driver, pool := -1, d.pool(sc)
 	if isDriven {
 		driver = pick(d.generator, 0, 0, d.IntN(len(items)))
@@ -98,7 +98,8 @@ func only[T any](list []T, keep func(T) bool) []T {
 
 func (d *drafter) someWindow(size int, mayGrow bool) *window {
 	// A parameter has few values, so that instances meet.
-	lengths := []int{1 + d.IntN(size), 1 + d.IntN(size), d.IntN(size + 1)}
+	least := min(d.minWindow, size/2+1)
+	lengths := []int{least + d.IntN(size-least+1), least + d.IntN(size-least+1), d.IntN(size + 1)}
 	count := func() value { return int64(pick(d.generator, lengths...)) }
 	seconds := func() value { return time.Duration(pick(d.generator, lengths...)) * time.Second }
 	limit := func(draw func() value) expr {
@@ -135,9 +136,12 @@ func (d *drafter) joins(items []*scan, isDriven bool) (joined from, where []expr
 			continue
 		}
 		other := pick(d.generator, items[:i]...).alias
-		terms := []expr{d.link(items[i].alias, other)}
+		var terms []expr
 		if d.isLong() {
 			terms = append(terms, d.narrowLink(items[i].alias, other))
+		}
+		if !d.isLong() || d.oneIn(3) {
+			terms = append(terms, d.link(items[i].alias, other))
 		}
 		if d.oneIn(4) {
 			terms = append(terms, d.test(items[i].alias, other))
@@ -160,7 +164,7 @@ func (d *drafter) joins(items []*scan, isDriven bool) (joined from, where []expr
 // narrowLink draws a condition that few pairs meet: an equality, or a band, which a probe searches by order.
 func (d *drafter) narrowLink(a, b string) expr {
 	x, y := field{a, colK}, field{b, colK}
-	if d.oneIn(2) {
+	if d.oneIn(3) {
 		return compare(x, "=", y)
 	}
 	return and(compare(x, pick(d.generator, ">", ">="), y), compare(x, "<=", arithmetic(y, "+", literal{int64(1)})))

@@ -66,8 +66,12 @@ func (a *author) write() {
 		a.define(a.newName("q"))
 	}
 	quiet, quietFrom := pick(a.generator, a.scenario.sources...), a.IntN(3*a.rows)
+	busy := a.scenario.sources[(a.seed+2)%uint64(len(a.scenario.sources))] // each in turn, so that tables evict too
 	for written := 0; written < a.rows; {
 		s, n := a.scenario.sources[a.IntN(pick(a.generator, streamCount, len(a.scenario.sources)))], a.skewed(a.run)
+		if a.oneIn(6) {
+			s = busy
+		}
 		if s == quiet && written > quietFrom || a.isReplay && s.isTable && !s.isTimed {
 			continue
 		}

@@ -8,14 +8,19 @@ import (
 
 // A scale says how large a scenario is.
 type scale struct {
-	rows      int // in all
-	queries   int // defined before the first row
-	churn     int // further changes to them
-	keys      int // values of the column k
-	window    int // the most rows or seconds in a window
-	instances int // the most that are put at once
-	run       int // the most rows of one source in a row
+	rows      int   // in all
+	queries   int   // defined before the first row
+	churn     int   // further changes to them
+	keys      int   // values of the column k
+	window    int   // the most rows or seconds in a window
+	minWindow int   // the fewest, unless it is a small or an empty one
+	items     []int // sizes of FROM to pick from
+	instances int   // the most that are put at once
+	run       int   // the most rows of one source in a row
 }
+
+// someItems makes most joins small.
+var someItems = []int{1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5}
 
 // isLong reports whether a scenario has so many rows that its joins must be narrow.
 func (s scale) isLong() bool { return s.rows > 1000 }

@@ -109,7 +109,7 @@ func (s push) String() string {
 	return fmt.Sprintf("%s %c%v", s.source.name, "+-"[rank(s.deletes)], s.row)
 }
 func (s tick) String() string   { return "tick " + instant(s).String() }
-func (s define) String() string { return fmt.Sprintf("define %s: %v", s.query.name, s.query) }
+func (s define) String() string { return fmt.Sprintf("define %s: %q", s.query.name, s.query) }
 func (s drop) String() string   { return "drop " + s.query.name }
 func (s remove) String() string { return "remove " + resultKey(s.query.name, s.id) }
 
