@@ -37,6 +37,8 @@ type Eddy struct {
 	nanos  func() int64
 	ledger ledger
 
+	misfiled float64
+
 	outputs  []*Output // one for each depth of routing
 	everyone []lineage.Entry
 	explorer explorer
@@ -47,6 +49,7 @@ type Eddy struct {
 	done    lineage.Mask
 	needed  lineage.Mask
 	cost    float64
+	forced  float64 // the part of it that comes before the policy has a choice
 	stopped bool
 }
 
@@ -80,10 +83,10 @@ func (e *Eddy) Route(f *Flow, in *Tuples, from, to int, budget float64, sink Sin
 	for len(e.everyone) < to {
 		e.everyone = append(e.everyone, lineage.Entry{Word: 1, Tuple: int32(len(e.everyone))})
 	}
-	e.flow, e.sink, e.cost, e.stopped = f, sink, 0, false
+	e.flow, e.sink, e.cost, e.forced, e.stopped = f, sink, 0, 0, false
 	taken := e.route(in, e.everyone[from:to], f.completion.All(), 0, budget)
 	f.unsampled += e.cost
-	e.ledger.book(e.cost, f.waste())
+	e.ledger.book(e.cost, (e.cost-f.waste()*(e.cost-e.forced))*(1-e.misfiled))
 	e.ledger.routing.Decided += uint64(taken * f.predicates)
 	return Trip{Next: from + taken, Cost: e.cost, Stopped: e.stopped}
 }
@@ -143,10 +146,13 @@ func (e *Eddy) visit(module int, in *Tuples, live []lineage.Entry, out *Output, 
 		t.pairsIn *= e.flow.slots
 	}
 	if depth == 0 || depth == 1 && e.done.Has(anchor) && module != anchor {
-		e.flow.countFirst(module, t.tuplesIn, depth)
+		e.flow.countFirst(module, t.tuplesIn, depth, e.ledger.rows)
 	}
+	s.meter.fade(e.ledger.rows)
 	s.record(t)
-	e.cost += t.cost
+	if e.cost += t.cost; module == anchor && depth == 0 {
+		e.forced += t.cost
+	}
 	e.ledger.routing.Evaluated += uint64(work.Tests)
 	return work.Taken
 }

@@ -90,7 +90,7 @@ func (f *Flow) isFirstChoice(done *lineage.Mask, depth int, have lineage.Sources
 	return depth == 0 && !f.stations[anchor].module.Ready(have) || depth == 1 && done.Has(anchor)
 }
 
-// waste returns the share of the flow's cost that a better order would have saved lately.
+// waste returns the share of the cost from the first choice on that a better order would have saved lately.
 func (f *Flow) waste() float64 {
 	if f.taken <= 0 {
 		return 0
@@ -99,7 +99,7 @@ func (f *Flow) waste() float64 {
 }
 
 // countFirst notes that some tuples went to a module before any other, or right after the anchor.
-func (f *Flow) countFirst(module, tuples, depth int) {
+func (f *Flow) countFirst(module, tuples, depth, rows int) {
 	fade := fading(tuples)
 	for i := range f.stations {
 		if (i == anchor) != (depth == 0 && module == anchor) {
@@ -107,12 +107,11 @@ func (f *Flow) countFirst(module, tuples, depth int) {
 		}
 		s := &f.stations[i]
 		s.firsts *= fade
-		s.meter.offered.add(tuples, fade)
+		s.meter.fade(rows)
+		s.meter.offered += recent(tuples)
 		if i == module {
 			s.firsts += float64(tuples)
-			s.meter.chosen.add(tuples, fade)
-		} else {
-			s.meter.chosen.add(0, fade)
+			s.meter.chosen += recent(tuples)
 		}
 	}
 }

@@ -7,16 +7,14 @@ import (
 	"github.com/eddyq/eddyq/internal/stats"
 )
 
-// memory is about the number of tuples that "lately" covers.
+// memory is about the number of rows of input that "lately" covers.
 const memory = 1 << 15
 
-// fading returns the weight that the past keeps when n more tuples have passed.
+// fading returns the weight that the past keeps when n more have passed.
 func fading(n int) float64 { return memory / float64(memory+n) }
 
 // A recent is a sum in which older terms count for less.
 type recent float64
-
-func (r *recent) add(n int, fade float64) { *r = *r*recent(fade) + recent(n) }
 
 func (r recent) over(other recent) float64 {
 	if other == 0 {
@@ -41,6 +39,7 @@ type meterKey struct {
 type meter struct {
 	key   meterKey
 	users int
+	faded int // the ledger's rows, when the recent sums last faded
 
 	tuplesIn, tuplesOut       uint64
 	tuples, pairsIn, pairsOut recent
@@ -51,17 +50,29 @@ type meter struct {
 func (m *meter) record(t traffic) {
 	m.tuplesIn += uint64(t.tuplesIn)
 	m.tuplesOut += uint64(t.tuplesOut)
-	fade := fading(4 * t.tuplesIn)
-	m.tuples.add(t.tuplesIn, fade)
-	m.pairsIn.add(t.pairsIn, fade)
-	m.pairsOut.add(t.pairsOut, fade)
-	m.nanos.add(int(t.cost), fade)
+	m.tuples += recent(t.tuplesIn)
+	m.pairsIn += recent(t.pairsIn)
+	m.pairsOut += recent(t.pairsOut)
+	m.nanos += recent(t.cost)
+}
+
+// fade brings the recent sums up to date. They follow the input, and not the module's own traffic,
+// or those of a module behind a selective anchor would hardly move.
+func (m *meter) fade(rows int) {
+	if rows != m.faded {
+		fade := recent(fading(2 * (rows - m.faded)))
+		for _, sum := range [...]*recent{&m.tuples, &m.pairsIn, &m.pairsOut, &m.nanos, &m.offered, &m.chosen} {
+			*sum *= fade
+		}
+		m.faded = rows
+	}
 }
 
 // A ledger holds the statistics of an eddy.
 type ledger struct {
 	meters  map[meterKey]*meter
 	routing stats.Routing
+	rows    int // of input
 
 	// Fading nanoseconds: all that routing cost, and the part that a better route would have saved.
 	spent, wasted float64
@@ -85,20 +96,28 @@ func (l *ledger) release(m *meter) {
 	}
 }
 
-func (l *ledger) book(cost, waste float64) {
+// book notes what some routing cost, and what it would have by the best route.
+func (l *ledger) book(cost, best float64) {
 	l.spent += cost
-	l.wasted += cost * waste
+	l.wasted += cost - best
 }
 
-// Age makes the cost ratio forget a little, for n rows of input.
+// Age makes the statistics forget a little, for n rows of input.
 func (e *Eddy) Age(n int) {
+	e.ledger.rows += n
 	fade := fading(2 * n)
 	e.ledger.spent *= fade
 	e.ledger.wasted *= fade
 }
 
-// Regret notes that better anchors would have saved some of the nanoseconds already spent.
-func (e *Eddy) Regret(nanos float64) { e.ledger.wasted += nanos }
+// Misfile tells the eddy what share of the cost of the tuples routed from now on better anchors would save.
+func (e *Eddy) Misfile(share float64) { e.misfiled = share }
+
+// Regret notes, after the fact, that better anchors would have saved a share of the last nanoseconds spent.
+func (e *Eddy) Regret(nanos, share float64) {
+	l := &e.ledger
+	l.wasted = max(l.wasted, min(nanos, l.spent)*share)
+}
 
 // Moved notes that some slots have changed their anchor, and so their route.
 func (e *Eddy) Moved(slots int) {
@@ -112,7 +131,6 @@ func (e *Eddy) Stats() (stats.Routing, []stats.Module) {
 	routing := l.routing
 	routing.CostRatio = 1
 	if l.spent > 0 {
-		// The two kinds of waste are estimated apart, and may overlap.
 		routing.CostRatio = l.spent / max(l.spent-l.wasted, l.spent/1000)
 	}
 	modules := make([]stats.Module, 0, len(l.meters))

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	maxKeys  = 4  // in a composite anchor
-	leafSize = 16 // slots
+	maxKeys  = 4   // in a composite anchor
+	leafSize = 16  // slots
+	weak     = 0.7 // a second range that passes this much is not worth testing at every node
 	none     = -1
 )
 
@@ -143,7 +144,7 @@ func fileAs(s *shape, n int, tests []int, selectivity []float64) filing {
 			f.keys, bucket = append(f.keys, t), bucket*selectivity[t]
 		case kind.isRange() && f.ranges[0] == none:
 			f.ranges[0] = t
-		case kind.isRange() && f.ranges[1] == none:
+		case kind.isRange() && f.ranges[1] == none && selectivity[t] < weak:
 			f.ranges[1], f.aspect = t, selectivity[t]/selectivity[f.ranges[0]]
 		default:
 			continue

@@ -9,6 +9,7 @@ import (
 
 const (
 	reviewedSlots = 8
+	surgeReviews  = 8    // a surge brings a review once it has cost as much as this many
 	reviewFee     = 2000 // nanoseconds that a review takes, besides its estimates
 	// Estimates come from small samples, so a filing is left alone unless it seems this much worse than the best.
 	tolerance = 0.4
@@ -28,8 +29,13 @@ type layout struct {
 	sample    sample
 	estimates []float64
 	tests     [2][]int // memory for the filings that best compares
+	misfiled  float64  // the share of the cost that the best anchors would save, at the last review
+	tuples    int      // since then
+
 	// In nanoseconds.
 	unreviewed, reviewCost, regret float64
+	lately                         float64 // for each tuple
+	surge                          float64 // what has lately been spent beyond twice the usual for each tuple
 }
 
 // refile builds the segments of the tiers from keep on.
@@ -62,16 +68,22 @@ func (l *layout) selectivity(p part) []float64 {
 	return l.estimates
 }
 
-// untilReview returns the nanoseconds of routing that will pay for the next review.
+// untilReview returns the nanoseconds of routing that will pay for the next review. A route that has
+// turned dear pays sooner, since the usual cost is then no measure of what there is to save.
 func (l *layout) untilReview() float64 {
-	return max((l.reviewCost+reviewFee)/(eddy.SampleShare/2)-l.unreviewed, 0)
+	price := l.reviewCost + reviewFee
+	return max(min(price/(eddy.SampleShare/2)-l.unreviewed, surgeReviews*price-l.surge), 0)
 }
 
-// account notes the cost of routing tuples up to next, and reviews the anchors if it is time.
-func (l *layout) account(cost float64, in *eddy.Tuples, next int) {
+// account notes the cost of routing tuples [from, next), and reviews the anchors if it is time.
+func (l *layout) account(cost float64, in *eddy.Tuples, from, next int) {
 	x := l.index
 	e := x.config.Eddy
-	l.unreviewed += cost
+	if l.tuples > 0 {
+		l.surge = max(l.surge+cost-2*l.unreviewed/float64(l.tuples)*float64(next-from), 0)
+	}
+	l.lately += (cost - l.lately*float64(next-from)) / float64(next-from+4*sampleSize)
+	l.unreviewed, l.tuples = l.unreviewed+cost, l.tuples+next-from
 	fee := filingFee * float64(x.live+x.dead)
 	if e.Policy() == eddy.Random && l.unreviewed > fee*e.Random().ExpFloat64() {
 		l.unreviewed = 0
@@ -83,13 +95,13 @@ func (l *layout) account(cost float64, in *eddy.Tuples, next int) {
 	l.sample.refresh(in, next, x.config.Items)
 	l.sample.pair(x.config.Items)
 	l.sample.cost = 0
-	if waste := l.waste(); waste > tolerance {
-		l.regret += waste * l.unreviewed
-		e.Regret(waste * l.unreviewed)
+	if l.misfiled = l.waste(); l.misfiled > tolerance {
+		l.regret += l.misfiled * l.unreviewed
+		e.Regret(l.unreviewed, l.misfiled)
 	} else {
-		l.regret /= 2
+		l.regret, l.misfiled = l.regret/2, 0
 	}
-	l.unreviewed, l.reviewCost = 0, l.sample.cost
+	l.unreviewed, l.tuples, l.surge, l.reviewCost = 0, 0, 0, l.sample.cost
 	if e.Policy() == eddy.Adaptive && l.regret > fee/2 {
 		l.regret = 0
 		l.move()
@@ -114,8 +126,9 @@ func (l *layout) waste() float64 {
 		}
 		now, best = now+slotNow, best+slotBest
 	}
-	scale := testCost * float64(total) / reviewedSlots
-	return (now - best) * scale / (now*scale + anchorCost*float64(files))
+	// The estimate assumes the worst of a tree, so it is believed only as far as the cost bears it out.
+	scale, fixed := testCost*float64(total)/reviewedSlots, anchorCost*float64(files)
+	return 1 - (best*scale+fixed)/min(now*scale+fixed, l.lately)
 }
 
 // find returns the part that holds the nth of all the slots, and its filing.
@@ -132,6 +145,7 @@ func (l *layout) find(n int) (part, *filing) {
 func (l *layout) move() {
 	old, moved := slices.Clone(l.segments), 0
 	l.refile(0)
+	l.misfiled = 0
 	for t, s := range l.segments {
 		for i, p := range s.tier.parts {
 			if !s.filings[i].equals(&old[t].filings[i]) {

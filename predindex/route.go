@@ -31,8 +31,8 @@ func (x *Index) Route(in *eddy.Tuples, sink Sink) bool {
 		if trip.Stopped {
 			return false
 		}
+		l.account(trip.Cost, in, next, trip.Next)
 		next = trip.Next
-		l.account(trip.Cost, in, next)
 	}
 	return true
 }
@@ -56,6 +56,7 @@ func (x *Index) Introduced() {
 func (l *layout) route(segments []*segment, in *eddy.Tuples, from int, budget float64, d delivery) eddy.Trip {
 	total := eddy.Trip{Next: in.Len}
 	l.delivery = d
+	l.index.config.Eddy.Misfile(l.misfiled)
 	for i, s := range segments {
 		for _, f := range s.files {
 			l.delivery.slots = f.slots

@@ -58,8 +58,7 @@ func trade(t *testing.T, policy eddy.Policy, count int) (phases []phase, results
 func TestTheEddyFollowsTheDrift(t *testing.T) {
 	phases, results := trade(t, eddy.Adaptive, 4)
 	var before stats.Routing
-	var shares []float64 // of one filter
-	high, recoveries := false, 0
+	var was string
 	for _, p := range phases {
 		if p.Routing.RouteChanges == before.RouteChanges || p.Routing.AnchorMoves == before.AnchorMoves {
 			t.Errorf("%s: nothing moved, from %+v to %+v", p.selective, before, p.Routing)
@@ -67,29 +66,18 @@ func TestTheEddyFollowsTheDrift(t *testing.T) {
 		if peak := slices.Max(p.ratios); peak < 1.3 {
 			t.Errorf("%s: the cost ratio rose only to %.2f", p.selective, peak)
 		}
-		for _, ratio := range p.ratios {
-			if high = high || ratio > 1.3; high && ratio < 1.1 {
-				high, recoveries = false, recoveries+1
-			}
+		if last := p.Routing.CostRatio; last > 1.15 {
+			t.Errorf("%s: the cost ratio came back only to %.2f", p.selective, last)
 		}
 		if !slices.ContainsFunc(p.Modules, func(m stats.Module) bool {
 			return m.Kind == stats.Anchor && strings.Contains(m.Name, p.selective) && m.RouteShare > 0.9
 		}) {
 			t.Errorf("%s: tuples do not go to it first: %+v", p.selective, p.Modules)
 		}
-		for _, m := range p.Modules {
-			if m.Kind == stats.Filter && m.Name == "trades.momentum" {
-				shares = append(shares, m.RouteShare)
-			}
+		if slices.ContainsFunc(p.Modules, func(m stats.Module) bool { return m.Kind == stats.Anchor && m.Name == was }) {
+			t.Errorf("%s: the anchor on %s is still there", p.selective, was)
 		}
-		before = p.Routing
-	}
-	// Anchors are reviewed at intervals, so a late move may still be fading when the market drifts again.
-	if recoveries < len(phases)/2 {
-		t.Errorf("the cost ratio returned to 1 only %d times in %d phases", recoveries, len(phases))
-	}
-	if slices.Max(shares)-slices.Min(shares) < 0.1 {
-		t.Errorf("the route share of a filter hardly shifted: %.2f", shares)
+		before, was = p.Routing, p.selective
 	}
 	if phases[0].Queries < 3000 || len(results) != 5 {
 		t.Errorf("%d queries gave %v", phases[0].Queries, results)
