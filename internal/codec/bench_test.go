@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 )
@@ -115,6 +117,9 @@ func BenchmarkUnmarshal(b *testing.B) {
 }
 
 func TestRowsCostNoAllocation(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes slices.Grow allocate")
+	}
 	for _, w := range workloads {
 		allocations := func(rows int) float64 {
 			read := w.rereader(t, rows)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/eddyq/eddyq/internal/column"
@@ -43,12 +44,7 @@ func (t *target) spellsNull(s *slot, text []byte) bool {
 	if len(t.Nulls) > 0 && s.Type != column.String {
 		text = bytes.TrimSpace(text)
 	}
-	for _, null := range t.Nulls {
-		if string(text) == null {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(t.Nulls, string(text))
 }
 
 // convert returns the word of a cell that is plain, or a JSON value other than a string or null.

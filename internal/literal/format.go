@@ -31,15 +31,15 @@ func NewTimeFormat(format string, zone *time.Location) (TimeFormat, error) {
 		return f, nil
 	}
 	f.pattern = shorthands.Replace(shorthands.Replace(format)) // twice, for %-e
-	verbs := ""
+	var verbs strings.Builder
 	for rest := f.pattern; strings.Contains(rest, "%"); rest = rest[1:] {
 		_, rest, _ = strings.Cut(rest, "%")
 		if rest == "" || !strings.Contains("YymbdjaHIpMSfz%", rest[:1]) {
 			return f, fmt.Errorf("format %q has the unknown directive %%%.1s; use %%Y %%y %%m %%b %%d %%j %%a %%H %%I %%p %%M %%S %%f %%z", format, rest)
 		}
-		verbs += rest[:1]
+		verbs.WriteString(rest[:1])
 	}
-	has := func(set string) bool { return strings.ContainsAny(verbs, set) }
+	has := func(set string) bool { return strings.ContainsAny(verbs.String(), set) }
 	switch dated := has("Yy") && (has("j") || has("mb") && has("d")); {
 	case !dated:
 		return f, fmt.Errorf(`format %q needs a year, a month and a day, as in "%%d/%%m/%%Y %%H:%%M", or is one of unix, unix_ms, unix_us and unix_ns`, format)

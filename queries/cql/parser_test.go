@@ -77,7 +77,7 @@ type printer struct {
 }
 
 func (p printer) value(v reflect.Value, parent Span) string {
-	if node, ok := v.Interface().(interface{ Place() Span }); ok {
+	if node, ok := reflect.TypeAssert[interface{ Place() Span }](v); ok {
 		at := node.Place()
 		if !at.Written() || at.Offset < parent.Offset || at.End > parent.End {
 			p.t.Fatalf("%s\nhas a %T at %v, inside %v", p.text, node, at, parent)
