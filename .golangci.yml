@@ -80,7 +80,7 @@ linters:
       rules:
         leaves:
           files:
-            - "**/internal/{column,heap,radix,stats}/*.go"
+            - "**/internal/{column,exact,heap,radix,stats}/*.go"
             - "**/lineage/*.go"
             - "!$test"
           deny:
@@ -96,7 +96,7 @@ linters:
             - {pkg: github.com/eddyq/eddyq, desc: "the eddy knows modules only by their interface"}
         values:
           files:
-            - "**/internal/{keys,literal,literal/rawjson,expr,codec}/*.go"
+            - "**/internal/{keys,literal,literal/rawjson,expr,codec,rowset}/*.go"
             - "**/queries/{plan,cql}/*.go"
             - "**/window/*.go"
             - "!$test"
@@ -118,16 +118,19 @@ linters:
           allow:
             - github.com/eddyq/eddyq/eddy
             - github.com/eddyq/eddyq/internal/column
+            - github.com/eddyq/eddyq/internal/emit
+            - github.com/eddyq/eddyq/internal/exact
             - github.com/eddyq/eddyq/internal/expr
             - github.com/eddyq/eddyq/internal/heap
             - github.com/eddyq/eddyq/internal/keys
             - github.com/eddyq/eddyq/internal/radix
+            - github.com/eddyq/eddyq/internal/rowset
             - github.com/eddyq/eddyq/internal/stats
             - github.com/eddyq/eddyq/lineage
             - github.com/eddyq/eddyq/queries/plan
             - github.com/eddyq/eddyq/window
           deny:
-            - {pkg: github.com/eddyq/eddyq, desc: modules and operators know neither each other nor what wires them}
+            - {pkg: github.com/eddyq/eddyq, desc: modules and operators do not know what wires them}
         compile:
           files: ["**/internal/compile/*.go", "!$test"]
           deny:
@@ -135,7 +138,7 @@ linters:
         engine:
           files:
             - "**/{eddy,lineage,predindex,stem,window}/*.go"
-            - "**/internal/{column,compile,emit,engine,expr,heap,keys,literal,literal/rawjson,radix,relop,stats}/*.go"
+            - "**/internal/{column,compile,emit,engine,exact,expr,heap,keys,literal,literal/rawjson,radix,relop,rowset,stats}/*.go"
             - "**/queries/plan/*.go"
             - "!$test"
           list-mode: lax
@@ -153,7 +156,7 @@ linters:
             - {pkg: github.com/eddyq/eddyq/internal/machine, desc: the machine drives the engine}
             - {pkg: github.com/eddyq/eddyq/internal/output, desc: results are encoded above the engine}
         definitions:
-          files: ["**/queries/*.go", "**/queries/rulefile/*.go", "**/internal/catalog/*.go", "!$test"]
+          files: ["**/queries/*.go", "**/queries/{logical,rulefile}/*.go", "**/internal/catalog/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/eddyq/eddyq/internal/codec
@@ -184,7 +187,7 @@ linters:
           deny:
             - {pkg: gopkg.in/yaml.v3, desc: "yaml.v3 is archived, so it stays behind rulefile"}
         btree:
-          files: ["!**/{stem,predindex}/*.go", "!**/internal/relop/*.go", "!$test"]
+          files: ["!**/stem/*.go", "!**/internal/{relop,rowset}/*.go", "!$test"]
           deny:
             - {pkg: github.com/google/btree, desc: "btree is archived, so it stays behind the ordered indexes"}
 
@@ -194,7 +197,7 @@ linters:
       - linters: [errcheck]
         text: (\.Close|os\.Remove(All)?)` is not checked
       - linters: [forbidigo]
-        path-except: ^(eddy|lineage|predindex|stem|window|queries/plan|internal/(column|compile|emit|engine|expr|heap|keys|literal|radix|relop|stats))/
+        path-except: ^(eddy|lineage|predindex|stem|window|queries/plan|internal/(column|compile|emit|engine|exact|expr|heap|keys|literal|radix|relop|rowset|stats))/
       - linters: [forbidigo]
         path: _test\.go$
 
