@@ -61,15 +61,18 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
 	start := time.Now()
 	m.engine = engine.New(engine.Options{
-		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: o.Retire,
-		Limits: engine.Limits{InstantResults: c.Limits.InstantResults, AdvanceResults: c.Limits.AdvanceResults, WaitingRows: c.Limits.WaitingRows},
-		Nanos:  func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
+		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: o.Retire, Limits: runTimeLimits(c),
+		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	})
 	m.Tick()
 	if err := m.install(&catalog.Addition{Sources: c.Sources, Windows: c.Windows, Queries: c.Queries}); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+func runTimeLimits(c *catalog.Catalog) engine.Limits {
+	return engine.Limits{InstantResults: c.Limits.InstantResults, AdvanceResults: c.Limits.AdvanceResults, WaitingRows: c.Limits.WaitingRows}
 }
 
 func (m *Machine) publish(results *engine.Results) {

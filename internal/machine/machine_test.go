@@ -95,6 +95,21 @@ func TestQueriesComeAndGo(t *testing.T) {
 	}
 }
 
+func TestAQueryOutlivesItsReaders(t *testing.T) {
+	r := newRig(t, "queries: [{name: double, sql: SELECT n * 2 FROM big}, {name: big, sql: SELECT n FROM s WHERE n > 1}]")
+	r.check(r.define("views: [{name: triple, sql: SELECT n * 3 FROM big}]"))
+	if err := r.RemoveQuery("big"); !errors.Is(err, catalog.ErrInUse) {
+		t.Errorf("removing what others read gave %v", err)
+	}
+	r.Push(r.input(1))
+	r.Push(r.input(2))
+	r.expect("big 2", "double 4", "triple 6")
+
+	r.check(errors.Join(r.RemoveQuery("double"), r.RemoveQuery("triple"), r.RemoveQuery("big")))
+	r.Push(r.input(3))
+	r.expect()
+}
+
 func textRows(lines ...string) *column.Batch {
 	rows := column.NewBatch(column.String, column.String)
 	for _, line := range lines {
