@@ -17,8 +17,8 @@ import (
 func TestWideScenarios(t *testing.T) {
 	t.Parallel()
 	size := scale{rows: 1200, queries: 8, churn: 4, keys: 40, window: 130, minWindow: 65, items: []int{2}, instances: 2, run: 30}
-	sampled := func(t instant) bool { return t/second%20 == 0 }
-	for _, seed := range seeds(*seedCount / 50) {
+	sampled := oneInstantIn(20)
+	for _, seed := range seeds(*seedCount / 25) {
 		h, got := newHistory(randomScenario(seed, size, seed%3 == 0)), outcome{}
 		_, err := drive(h, got.collect(sampled))
 		if wrong := got.differences(h.expected(sampled)); err == nil && wrong != nil {
@@ -45,9 +45,20 @@ func TestLongScenarios(t *testing.T) {
 	}
 }
 
+// oneInstantIn picks one in n of the whole seconds. It picks fewer of the other instants, since on arrival time
+// every row has its own.
+func oneInstantIn(n uint64) func(instant) bool {
+	return func(t instant) bool {
+		if t%second == 0 {
+			return uint64(t/second)%n == 0
+		}
+		return uint64(t)*0x9e3779b97f4a7c15>>32%(5*n) == 0
+	}
+}
+
 func checkLong(sc *scenario) error {
 	h, got, crowd := newHistory(sc), outcome{}, digests{}
-	sampled := func(t instant) bool { return t/second%800 == 0 }
+	sampled := oneInstantIn(600)
 	collect := got.collect(sampled)
 	stats, err := drive(h, func(results *engine.Results) {
 		collect(results)
