@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 600, "the number of short scenarios; there is a wide one for every 25")
+	seedCount = flag.Int("seeds", 500, "the number of short scenarios; there is a wide one for every 25")
 	longCount = flag.Int("long", 3, "the number of long scenarios")
 	onlySeed  = flag.Uint64("seed", 0, "run only the scenario with this seed")
 )

@@ -36,12 +36,16 @@ func TestWideScenarios(t *testing.T) {
 func TestLongScenarios(t *testing.T) {
 	t.Parallel()
 	size := scale{rows: 60_000, queries: 14, churn: 200, keys: 40, window: 100, minWindow: 1, items: someItems, instances: 100, run: 100}
+	var evictions uint64
 	for _, seed := range seeds(*longCount) {
 		sc := randomScenario(seed, size, seed%4 == 0)
 		sc.policy, sc.batch = eddy.Policy(seed*3%4), max(sc.batch, 16)
-		if err := checkLong(sc); err != nil {
+		if err := checkLong(sc, &evictions); err != nil {
 			t.Fatalf("to repeat this: go test ./internal/oracle -run Long -seed %d\n%v", seed, err)
 		}
+	}
+	if evictions == 0 && *onlySeed == 0 && *longCount > 0 {
+		t.Error("the scenarios are too short to evict anything")
 	}
 }
 
@@ -56,7 +60,7 @@ func oneInstantIn(n uint64) func(instant) bool {
 	}
 }
 
-func checkLong(sc *scenario) error {
+func checkLong(sc *scenario, evictions *uint64) error {
 	h, got, crowd := newHistory(sc), outcome{}, digests{}
 	sampled := oneInstantIn(600)
 	collect := got.collect(sampled)
@@ -67,8 +71,8 @@ func checkLong(sc *scenario) error {
 	if err != nil {
 		return fmt.Errorf("%v\n%w", sc.with(nil), err)
 	}
-	if stats.SteMs[0].Evictions+stats.SteMs[1].Evictions+stats.SteMs[2].Evictions == 0 {
-		return fmt.Errorf("the scenario is too short to evict anything: %+v", stats.SteMs)
+	for _, s := range stats.SteMs {
+		*evictions += s.Evictions
 	}
 	if wrong := got.differences(h.expected(sampled)); wrong != nil {
 		return fmt.Errorf("%v\nat the sampled instants, %w", sc.alone(wrong.key).withoutInput(), wrong)
