@@ -108,8 +108,11 @@ func (r *recording) define(name string, rules []byte, dir string) (catalog.Probl
 	}
 	for _, s := range r.machine.Sources()[sources:] {
 		if err := r.loadTable(s); err != nil {
-			for _, q := range slices.Backward(r.machine.Queries()[queries:]) {
-				err = errors.Join(err, r.machine.RemoveQuery(q.Name))
+			// A query that another reads can go only after that one, and they may have been written in any order.
+			for left := r.machine.Queries()[queries:]; len(left) > 0; {
+				left = slices.DeleteFunc(left, func(q *machine.Query) bool {
+					return !errors.Is(r.machine.RemoveQuery(q.Name), catalog.ErrInUse)
+				})
 			}
 			return warnings, err
 		}

@@ -29,6 +29,20 @@ type access struct {
 
 	ordered *ordered
 	bounds  []bound
+	found   float64 // the rows that a search of it has lately looked at
+}
+
+// longChain is the number of rows from which a search of an ordered index can beat a walk along a chain.
+const longChain = 64
+
+// prefersOrder reports whether to search the ordered index, and not walk along so many rows. A search also meets
+// the rows that are out of sight, and a wide range saves nothing. So experience decides, and slowly fades.
+func (a *access) prefersOrder(walk float64) bool {
+	if walk <= longChain {
+		return false
+	}
+	a.found *= 0.999
+	return 2*a.found < walk
 }
 
 type bound struct {

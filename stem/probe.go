@@ -14,9 +14,6 @@ const (
 	entryCost  = 2
 )
 
-// longChain is the number of rows from which a search of an ordered index beats a walk along a chain.
-const longChain = 64
-
 // A Probe is the module that joins tuples with the rows of one FROM item.
 type Probe struct {
 	Label  string
@@ -123,8 +120,7 @@ func (p *Probe) match(a *access, i int, s sight) (visited int) {
 	w, x, leaves := p.Workspace, a.index, p.Reader.Leaves()
 	w.matches = w.matches[:0]
 	c := &x.chains[w.ids[i]]
-	// The ordered index cannot skip the rows that are out of sight, so it pays only while they are few.
-	if a.ordered != nil && c.length > longChain && 4*int(s.end-s.first) > len(x.links) {
+	if a.ordered != nil && a.prefersOrder(float64(c.length)*float64(s.end-s.first)/float64(len(x.links))) {
 		a.ordered.extend(x, p.Reader.stem.Rows(), w)
 		low, high := a.limits(w.bounds, i)
 		found := a.ordered.between(w.ids[i], low, high)
@@ -133,6 +129,7 @@ func (p *Probe) match(a *access, i int, s sight) (visited int) {
 				w.matches = append(w.matches, row)
 			}
 		}
+		a.found += (float64(len(found)) - a.found) / 8
 		return len(found)
 	}
 	for row := x.latest(c, s.end); row >= s.first; row = x.links[row].older {

@@ -1,22 +1,41 @@
 package compile
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/emit"
-	"github.com/eddyq/eddyq/internal/relop"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
-// bind adds a member to one of a circuit's families for each slot, with the matching row of params.
-func (g *Graph) bind(c *circuit, input int, params *column.Batch, slots []predindex.Slot) {
-	w := &c.wires[input]
+// A hold identifies a member.
+type hold struct{ family, member uint32 }
+
+// A binding adds some instances, one for each row of parameters.
+type binding struct {
+	graph  *Graph
+	params *column.Batch
+	lanes  map[*circuit]*column.Vector // those found so far, since several blocks may read one node
+}
+
+// bind adds a member to one of a circuit's families for each slot, with the given rows of parameters, or all if rows is nil.
+func (b *binding) bind(c *circuit, input int, rows []int32, slots []predindex.Slot) {
+	g, w := b.graph, &c.wires[input]
 	f, condition := w.family, w.condition
 	// Lanes differ between instances, so they are passed as further parameters.
-	extended := &column.Batch{Len: params.Len, Columns: slices.Clip(params.Columns)}
+	params := &column.Batch{Len: len(slots), Columns: slices.Clip(b.params.Columns)}
+	for _, inner := range w.inner {
+		if inner != nil {
+			params.Columns = append(params.Columns, *b.lanesOf(inner))
+		}
+	}
+	if rows != nil {
+		all := params
+		params = column.NewBatch(all.Types()...)
+		params.AppendRows(all, rows)
+	}
+	next := len(b.params.Columns)
 	empty := false
 	for i, item := range f.Items {
 		s := item.Source
@@ -28,25 +47,26 @@ func (g *Graph) bind(c *circuit, input int, params *column.Batch, slots []predin
 		if w.inner[i] == nil {
 			continue
 		}
-		lanes := g.bindLanes(w.inner[i], params)
-		if g.admit(w, i, params, &lanes); s.Node.hasLanes() {
-			lane := plan.NewParam(len(extended.Columns), column.Int)
-			condition = require(condition, f, i, plan.NewCall(plan.Equal, column.Bool, plan.NewColumn(i, s.laneColumn(), column.Int), lane))
+		if g.admit(w, i, params, &params.Columns[next]); s.Node.hasLanes() {
+			lane := plan.NewColumn(i, s.laneColumn(), column.Int)
+			condition = require(condition, f, i, plan.NewCall(plan.Equal, column.Bool, lane, plan.NewParam(next, column.Int)))
 		}
-		extended.Columns = append(extended.Columns, lanes)
+		next++
 	}
 	g.bindProjection(c, input, params, slots)
-	f.Index.Add(condition, extended, slots)
+	f.Index.Add(condition, params, slots)
 	f.Behind = f.Behind || f.Mode > Driven && !empty
 	g.touch(f)
 
-	lanes := extended.Columns[len(params.Columns):]
+	lanes := params.Columns[len(b.params.Columns):]
 	for row, slot := range slots {
 		m := int(slot.Member)
 		f.members, f.lanes = emit.Extend(f.members, m+1), emit.Extend(f.lanes, (m+1)*len(lanes))
 		f.members[m] = member{slot.Projection, slot.Constants}
-		for i := range lanes {
-			f.lanes[m*len(lanes)+i] = uint32(lanes[i].Words[row])
+		for i, n := range f.derived {
+			id := uint32(lanes[i].Words[row])
+			f.lanes[m*len(lanes)+i] = id
+			n.lanes[id].users++
 		}
 	}
 }
@@ -62,92 +82,16 @@ func require(c predindex.Condition, f *Family, item int, term *plan.Expr) predin
 	return c
 }
 
-// bindLanes returns a lane of an inner circuit for each row of params, and opens those that are new.
-func (g *Graph) bindLanes(c *circuit, params *column.Batch) column.Vector {
-	key, used := c.describe(nil, nil)
-	var lanes column.Vector
-	lanes.Resize(column.Int, params.Len)
-	var fresh []int32
-	var slots []predindex.Slot
-	for row, common := 0, len(key); row < params.Len; row++ {
-		key = key[:common]
-		for _, p := range used {
-			key = params.Columns[p].Value(row).AppendKey(key)
-		}
-		id, isNew := c.node.openLane(key)
-		if isNew {
-			fresh, slots = append(fresh, int32(row)), append(slots, predindex.Slot{Instance: id})
-		}
-		c.node.lanes[id].users++
-		lanes.Words[row] = uint64(id)
+// release removes a member, and lets go of what it used.
+func (g *Graph) release(h hold) {
+	if h.family == noFamily {
+		return
 	}
-	if len(fresh) == 0 {
-		return lanes
+	f := g.byID[h.family]
+	f.Index.Remove(h.member)
+	f.releaseProjection(f.members[h.member])
+	for i, n := range f.derived {
+		g.releaseLane(n, f.lanes[int(h.member)*len(f.derived)+i])
 	}
-	if t := c.track; t != nil {
-		c.node.Scheduler.(*relop.Windows).Open(slots[0].Instance, t.window, t.source.resolve(t.floor))
-		return lanes
-	}
-	subset := column.NewBatch(params.Types()...)
-	subset.AppendRows(params, fresh)
-	for input, w := range c.wires {
-		g.bind(c, input, subset, slots)
-		for _, slot := range slots {
-			l := c.node.lanes[slot.Instance]
-			l.holds = append(l.holds, hold{w.family.id, slot.Member})
-		}
-	}
-	return lanes
-}
-
-// describe appends to key all that decides a circuit's output, apart from its node and the values of
-// its parameters, which it appends to used.
-func (c *circuit) describe(key []byte, used []int) ([]byte, []int) {
-	if t := c.track; t != nil {
-		return binary.AppendVarint(t.window.AppendKey(key), t.source.resolve(t.floor)), used
-	}
-	for _, w := range c.wires {
-		if w.family.Mode > Changes {
-			// A relation is empty before its first instant, so its streams depend on when that is.
-			key = binary.AppendVarint(key, c.clock.At)
-		}
-		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where, w.cause}, w.condition.On, w.selected) {
-			key, used = e.AppendKey(key), e.Params(used)
-		}
-		for i, inner := range w.inner {
-			if key = binary.AppendVarint(key, w.floor(i)); inner != nil {
-				key, used = inner.describe(key, used)
-			}
-		}
-	}
-	return key, used
-}
-
-// A pin keeps a lane open while it has no reader.
-type pin struct {
-	node *Node
-	lane uint32
-}
-
-// pin opens the lanes below a circuit that every instance will share, whenever it comes, so that they fill meanwhile.
-func (g *Graph) pin(c *circuit, pins []pin) []pin {
-	if c.common && c.stands() {
-		return append(pins, pin{c.node, uint32(g.bindLanes(c, &column.Batch{Len: 1}).Words[0])})
-	}
-	for _, w := range c.wires {
-		for _, inner := range w.inner {
-			if inner != nil {
-				pins = g.pin(inner, pins)
-			}
-		}
-	}
-	return pins
-}
-
-// stands reports whether nothing in a circuit starts afresh for each instance.
-func (c *circuit) stands() bool {
-	return !slices.ContainsFunc(c.wires, func(w wire) bool {
-		return w.family.Mode > Changes || slices.Contains(w.floors, floorNow) ||
-			slices.ContainsFunc(w.inner, func(inner *circuit) bool { return inner != nil && !inner.stands() })
-	})
+	g.touch(f)
 }

@@ -18,6 +18,7 @@ type circuit struct {
 	wires  []wire // one for each input
 	track  *track
 	slides []int64 // of the windows below it, in order
+	stands bool    // whether nothing in it starts afresh for each instance
 	common bool    // whether it is the same for all the instances that share it: no predicate or value has a parameter
 }
 
@@ -33,10 +34,12 @@ type wire struct {
 
 // A wiring makes the circuits of one plan, for one set of window lengths.
 type wiring struct {
-	graph  *Graph
-	params []column.Value
-	plain  bool
-	made   map[wired]*circuit
+	graph   *Graph
+	params  []column.Value
+	plain   bool
+	made    map[wired]*circuit
+	inner   []*circuit // the same, in order
+	surveys map[*plan.Node]survey
 
 	named    string                  // the query whose inlined plan is being wired
 	began    map[*Source]int64       // an ordinary query's floors
@@ -52,9 +55,10 @@ type wired struct {
 // circuit wires a node. One that reads no stream runs on the clock of the node that reads it.
 func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 	g, clock, isRoot := w.graph, reader, reader == nil
+	var below survey
 	if !w.plain {
-		if streams := g.streamsOf(p); len(streams) > 0 || isRoot {
-			clock = g.clock(streams)
+		if below = w.survey(p); len(below.streams) > 0 || isRoot {
+			clock = g.clock(below.streams)
 		}
 	}
 	if c := w.made[wired{p, clock}]; c != nil {
@@ -64,7 +68,7 @@ func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 		w.named = p.Name
 		defer func() { w.named = outer }()
 	}
-	c, blocks := &circuit{clock: clock, common: !isRoot && isCommon(p)}, p.Inputs
+	c, blocks := &circuit{clock: clock, stands: true, common: !isRoot && !below.hasParams}, p.Inputs
 	b := blueprint{Node: p, isRoot: isRoot}
 	if t, feed := w.track(p); t != nil {
 		c.track, blocks, b.feed = t, []*plan.Block{feed}, feed.Select
@@ -74,9 +78,11 @@ func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 	for i, block := range blocks {
 		c.wires = append(c.wires, w.wire(p, block, clock, c.common))
 		families[i] = c.wires[i].family
+		c.stands = c.stands && families[i].Mode <= Changes && !slices.Contains(c.wires[i].floors, floorNow)
 		for item, inner := range c.wires[i].inner {
 			if c.addSlides(families[i].Items[item].window.Slide); inner != nil {
 				c.addSlides(inner.slides...)
+				c.stands = c.stands && inner.stands
 			}
 		}
 	}
@@ -93,7 +99,7 @@ func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 		if w.made == nil {
 			w.made = map[wired]*circuit{}
 		}
-		w.made[wired{p, clock}] = c
+		w.made[wired{p, clock}], w.inner = c, append(w.inner, c)
 	}
 	return c
 }
@@ -104,33 +110,6 @@ func (c *circuit) addSlides(slides ...int64) {
 			c.slides = slices.Insert(c.slides, at, slide)
 		}
 	}
-}
-
-func isCommon(p *plan.Node) bool {
-	var params []int
-	p.Walk(func(b *plan.Block) {
-		params = b.Where.Params(params)
-		for _, e := range b.Select {
-			params = e.Params(params)
-		}
-		for _, item := range b.Items {
-			params = item.On.Params(params)
-		}
-	})
-	return len(params) == 0
-}
-
-func (g *Graph) streamsOf(p *plan.Node) []*Source {
-	var streams []*Source
-	p.Walk(func(b *plan.Block) {
-		for _, item := range b.Items {
-			if s := g.declared[item.Source]; s != nil && s.Stream != nil && !slices.Contains(streams, s) {
-				streams = append(streams, s)
-			}
-		}
-	})
-	slices.SortFunc(streams, func(a, b *Source) int { return a.id - b.id })
-	return streams
 }
 
 func (w *wiring) mode(p *plan.Node, b *plan.Block) Mode {

@@ -16,6 +16,15 @@ type Limits struct {
 	Summarised int
 }
 
+// SetLimits changes the limits, for the nodes that there are too.
+func (g *Graph) SetLimits(l Limits) {
+	g.limits = l
+	for _, n := range g.nodes {
+		n.limit = l.limitOf(n)
+		n.censusAt = n.limit
+	}
+}
+
 // limitOf returns a node's limit. An inner block with one item gives no more rows than are stored already.
 func (l Limits) limitOf(n *Node) int {
 	switch {
@@ -118,23 +127,28 @@ func (g *Graph) HaltLane(n *Node, owner emit.Owner, f *Family) {
 	}
 }
 
-// Reads reports whether an instance depends on any of some lanes of a node.
-func (g *Graph) Reads(q *Query, instance int32, n *Node, lanes []emit.Owner) bool {
-	return g.reads(q.holdsOf(instance), n, lanes)
-}
-
-func (g *Graph) reads(holds []hold, n *Node, lanes []emit.Owner) bool {
-	for _, h := range holds {
+// Dependents returns a test of whether an instance depends on any of some lanes of a node.
+func (g *Graph) Dependents(n *Node, lanes []emit.Owner) func(q *Query, instance int32) bool {
+	depends := map[*lane]bool{}
+	for _, id := range lanes {
+		depends[n.lanes[uint32(id)]] = true
+	}
+	var reads func(h hold) bool
+	reads = func(h hold) bool {
 		if h.family == noFamily {
-			continue
+			return false
 		}
 		f := g.byID[h.family]
 		for i, inner := range f.derived {
-			id := f.lanes[int(h.member)*len(f.derived)+i]
-			if inner == n && slices.Contains(lanes, emit.Owner(id)) || g.reads(inner.lanes[id].holds, n, lanes) {
+			l := inner.lanes[f.lanes[int(h.member)*len(f.derived)+i]]
+			if _, known := depends[l]; !known {
+				depends[l] = slices.ContainsFunc(l.holds, reads)
+			}
+			if depends[l] {
 				return true
 			}
 		}
+		return false
 	}
-	return false
+	return func(q *Query, instance int32) bool { return slices.ContainsFunc(q.holdsOf(instance), reads) }
 }

@@ -92,9 +92,9 @@ type Step struct {
 }
 
 // New returns a graph with no sources, whose families route through e.
-func New(e *eddy.Eddy, limits Limits) *Graph {
+func New(e *eddy.Eddy) *Graph {
 	return &Graph{
-		eddy: e, limits: limits, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{},
+		eddy: e, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{},
 		floors: map[string]map[*Source]int64{}, materialized: map[*plan.Materialized]int64{},
 	}
 }

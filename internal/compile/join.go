@@ -139,8 +139,28 @@ func newJoinGraph(items []Item, joins []join) *joinGraph {
 }
 
 func (g *joinGraph) link(item int, stored *plan.Expr, op plan.Op, given *plan.Expr) {
+	stored, given = unshift(stored, op, given)
 	g.links[item] = append(g.links[item], stem.Link{Stored: stored.MoveTo(0), Op: op, Given: given})
 	g.linked[item] |= lineage.Sources(given.Items())
+}
+
+// unshift rewrites the range `x + c op y` as `x op y − c`, so that both ends of a band such as
+// `b.ts BETWEEN a.ts AND a.ts + 5s` bound one index. Doubles would round. An end that overflows bounds nothing.
+func unshift(stored *plan.Expr, op plan.Op, given *plan.Expr) (_, _ *plan.Expr) {
+	t := stored.Type
+	if op == plan.Equal || t == column.Double || stored.Op != plan.Add && stored.Op != plan.Subtract ||
+		stored.Args[0].Type != t || stored.Args[1].Op != plan.Const {
+		return stored, given
+	}
+	inverse, open := plan.Add, column.Value{Type: t, Word: 1 << 63}
+	if stored.Op == plan.Add {
+		inverse = plan.Subtract
+	}
+	if op == plan.Less || op == plan.LessEqual {
+		open.Word--
+	}
+	end := plan.NewCall(plan.Coalesce, t, plan.NewCall(inverse, t, given, stored.Args[1]), plan.NewConst(open))
+	return stored.Args[0], plan.NewCall(plan.Case, t, plan.NewCall(plan.IsNull, column.Bool, given), given, end)
 }
 
 // allows returns the rule for probing an item. A cross product is allowed only when there is nothing else to do.

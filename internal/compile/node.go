@@ -43,17 +43,6 @@ type Node struct {
 	lastLane uint32
 }
 
-// A lane is one distinct use of a node: its blocks with certain constants and floors.
-// Numbers are not soon reused, since a closed lane's rows stay in the output until they are evicted.
-type lane struct {
-	key   string
-	users int
-	holds []hold // one for each input
-}
-
-// A hold identifies a member.
-type hold struct{ family, member uint32 }
-
 // node returns the node that applies an operator to some families.
 func (g *Graph) node(b *blueprint, clock *Clock, inputs []*Family) *Node {
 	key := b.appendKey(g.key[:0])
@@ -114,51 +103,4 @@ func (g *Graph) dropNode(n *Node) {
 		f.nodes = slices.DeleteFunc(f.nodes, func(other *Node) bool { return other == n })
 	}
 	delete(g.nodes, n.key)
-}
-
-// openLane returns the lane with a key, and whether it is new, in which case its holds are still to be filled in.
-func (n *Node) openLane(key []byte) (id uint32, isNew bool) {
-	id, known := n.byKey[string(key)]
-	if !known {
-		for n.lastLane++; n.lanes[n.lastLane] != nil; {
-			n.lastLane++
-		}
-		id = n.lastLane
-		l := &lane{key: string(key)}
-		n.lanes[id], n.byKey[l.key] = l, id
-	}
-	return id, !known
-}
-
-func (g *Graph) releaseLane(n *Node, id uint32) {
-	l := n.lanes[id]
-	if l.users--; l.users == 0 {
-		delete(n.lanes, id)
-		delete(n.byKey, l.key)
-		n.close(emit.Owner(id))
-		for _, h := range l.holds {
-			g.release(h)
-		}
-	}
-}
-
-// release removes a member, and lets go of what it used.
-func (g *Graph) release(h hold) {
-	if h.family == noFamily {
-		return
-	}
-	f := g.byID[h.family]
-	f.Index.Remove(h.member)
-	f.releaseProjection(f.members[h.member])
-	for i, n := range f.derived {
-		g.releaseLane(n, f.lanes[int(h.member)*len(f.derived)+i])
-	}
-	g.touch(f)
-}
-
-// disown gives up the output rows of closed lanes.
-func (n *Node) disown(rows *column.Batch, keep []bool) {
-	for row, id := range rows.Columns[n.Output.laneColumn()].Words {
-		keep[row] = keep[row] && n.lanes[uint32(id)] != nil
-	}
 }

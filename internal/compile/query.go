@@ -101,7 +101,7 @@ func (g *Graph) variant(t *template, p *plan.Query, lengths []int, params []colu
 	if t.variants[key] == nil {
 		w := wiring{graph: g, params: params, plain: p.Plain, standing: t.windows}
 		v := &variant{key: key, circuit: w.circuit(p.Root, nil)}
-		v.windows, v.pins = w.windows, g.pin(v.circuit, nil)
+		v.windows, v.pins = w.windows, g.pin(w.inner)
 		v.circuit.node.users++
 		t.variants[key], v.id = v, occupy(&t.byID, v)
 	}
@@ -149,8 +149,9 @@ func (g *Graph) bindRoot(q *Query, c *circuit, params *column.Batch, instances [
 	for i, instance := range instances {
 		slots[i] = predindex.Slot{Query: q.id, Instance: uint32(instance)}
 	}
+	b := binding{graph: g, params: params}
 	for input, w := range c.wires {
-		g.bind(c, input, params, slots)
+		b.bind(c, input, nil, slots)
 		for _, slot := range slots {
 			q.holds = emit.Extend(q.holds, int(slot.Instance+1)*width)
 			q.holds[int(slot.Instance)*width+input] = hold{w.family.id, slot.Member}

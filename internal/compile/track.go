@@ -48,7 +48,7 @@ func isComputed(e *plan.Expr) bool {
 func (g *Graph) feed(c *circuit) {
 	if c.node.feed == nil {
 		slots := make([]predindex.Slot, 1)
-		g.bind(c, 0, &column.Batch{Len: 1}, slots)
+		(&binding{graph: g, params: &column.Batch{Len: 1}}).bind(c, 0, nil, slots)
 		c.node.feed = &hold{c.wires[0].family.id, slots[0].Member}
 	}
 }

@@ -95,16 +95,15 @@ func New(o Options) *Engine {
 	if o.Batch <= 0 {
 		o.Batch = DefaultBatch
 	}
-	o.Limits = o.Limits.orDefaults()
-	limits := compile.Limits{Results: o.Limits.InstantResults, Summarised: o.Limits.AdvanceResults}
 	router := eddy.New(eddy.Options{Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Nanos: o.Nanos})
 	e := &Engine{
-		options: o, eddy: router, graph: compile.New(router, limits), idle: map[emit.Owner]int{},
+		options: o, eddy: router, graph: compile.New(router), idle: map[emit.Owner]int{},
 		inputs: map[*compile.Source]*input{}, byName: map[string]*Query{},
 		now: unknown, arrival: unknown,
 		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
 	}
 	e.results.engine = e
+	e.SetLimits(o.Limits)
 	return e
 }
 

@@ -19,8 +19,11 @@ type Limits struct {
 	WaitingRows    int // behind one query's clock
 }
 
-func (l Limits) orDefaults() Limits {
-	return Limits{cmp.Or(l.InstantResults, 1_000_000), cmp.Or(l.AdvanceResults, 10_000_000), cmp.Or(l.WaitingRows, 10_000_000)}
+// SetLimits changes the limits, for every query.
+func (e *Engine) SetLimits(l Limits) {
+	l = Limits{cmp.Or(l.InstantResults, 1_000_000), cmp.Or(l.AdvanceResults, 10_000_000), cmp.Or(l.WaitingRows, 10_000_000)}
+	e.options.Limits = l
+	e.graph.SetLimits(compile.Limits{Results: l.InstantResults, Summarised: l.AdvanceResults})
 }
 
 // contain evaluates a family over a span, less the members that explode.
@@ -51,8 +54,9 @@ func (e *Engine) fail(f *compile.Family, x *compile.Excess, cutoff int64) {
 	}
 	reason := fmt.Sprintf("more than %d rows in one instant; narrow its join or its windows, or raise limits.%s", x.Limit, setting)
 	if x.Node.Output != nil {
+		depends := e.graph.Dependents(x.Node, x.Owners)
 		e.eachRunning(func(q *Query, instance int32, _ *compile.Node) {
-			if e.graph.Reads(q.compiled, instance, x.Node, x.Owners) {
+			if depends(q.compiled, instance) {
 				e.doom(q, instance, cutoff, Failed, "what it reads has "+reason)
 			}
 		})

@@ -40,18 +40,14 @@ func (w Wide) Float() float64 {
 	if n, fits := w.Int(); fits {
 		return float64(n)
 	}
-	// The top 63 bits, with a sticky bit for the rest, round as the whole does.
-	m := w.magnitude()
-	dropped := uint(m.length() - 63)
-	top := m.right(dropped)
-	if top.left(dropped) != m {
-		top.lo |= 1
+	// The top 63 bits, with a sticky bit for the rest, round as the whole does. Rounding down for the one
+	// and setting the other is right for either sign.
+	dropped := uint(bits.Len64(w.hi^uint64(int64(w.hi)>>63))) + 1
+	top := w.hi<<((64-dropped)&63) | w.lo>>1>>((dropped-1)&63)
+	if w.lo<<((64-dropped)&63) != 0 {
+		top |= 1
 	}
-	f := float64(int64(top.lo)) * power(int(dropped))
-	if w.isNegative() {
-		return -f
-	}
-	return f
+	return float64(int64(top)) * power(int(dropped))
 }
 
 func (w Wide) isNegative() bool { return int64(w.hi) < 0 }
@@ -77,14 +73,6 @@ func (w Wide) left(n uint) Wide {
 		return Wide{hi: w.lo << (n - 64)}
 	}
 	return Wide{w.hi<<n | w.lo>>(64-n), w.lo << n}
-}
-
-// right shifts a w that is not negative.
-func (w Wide) right(n uint) Wide {
-	if n >= 64 {
-		return Wide{lo: w.hi >> (n - 64)}
-	}
-	return Wide{w.hi >> n, w.lo>>n | w.hi<<(64-n)}
 }
 
 // power returns 2ⁿ, for n from −1022 to 1023.

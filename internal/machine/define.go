@@ -20,16 +20,11 @@ import (
 func (m *Machine) Define(name string, text []byte, dir string) (catalog.Problems, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	limits := runTimeLimits(m.catalog)
 	added, problems := m.catalog.Add(name, text, dir)
 	if added == nil {
 		return nil, problems
 	}
-	if runTimeLimits(m.catalog) != limits {
-		problems = append(problems, catalog.Problem{
-			File: name, Warning: true, Message: "instant_results, advance_results and waiting_rows keep the values that eddyq started with",
-		})
-	}
+	m.engine.SetLimits(runTimeLimits(m.catalog))
 	if !m.options.Replay {
 		m.tickNow().apply(m)
 	}

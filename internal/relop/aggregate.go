@@ -21,6 +21,9 @@ const (
 type accumulator interface {
 	// grow makes room for groups up to a limit.
 	grow(limit int)
+	// fetch reads the state of some groups. These loads do not depend on each other, so their cache misses overlap,
+	// where those of the updates that follow would come one by one.
+	fetch(groups []int32)
 	// update adds a row to a group, or takes it back if sign is −1. The argument is not NULL.
 	update(group int32, row int, sign int64)
 	value(group int32) column.Value

@@ -44,10 +44,13 @@ func (g *gate) widen(levels []Level) bool {
 	return changed
 }
 
-func (l Level) admits(v *column.Value) bool {
-	f := v.Double()
-	if v.Type != column.Double {
-		f = float64(v.Int())
+func (l *Level) admits(t column.Type, word uint64, null bool) bool {
+	if null || t.HasBytes() {
+		return *l == AnyLevel
 	}
-	return l == AnyLevel || !v.Null && f >= l.Low && f <= l.High
+	f := math.Float64frombits(word)
+	if t != column.Double {
+		f = float64(int64(word))
+	}
+	return f >= l.Low && f <= l.High
 }

@@ -17,6 +17,7 @@ type groups struct {
 	shown      []cell // for each group that is shown, its aggregates
 	touched    []int32
 	current    []column.Value
+	fetched    groupState
 }
 
 type groupState struct {
@@ -41,6 +42,15 @@ func (g *groups) grow(limit int) {
 	if limit > len(g.states) {
 		g.states, g.shown = emit.Extend(g.states, limit), emit.Extend(g.shown, limit*len(g.aggregates))
 		g.aggregates.grow(limit)
+	}
+}
+
+func (g *groups) fetch(groups []int32) {
+	for _, group := range groups {
+		g.fetched = g.states[group]
+	}
+	for _, a := range g.aggregates {
+		a.fetch(groups)
 	}
 }
 
@@ -78,8 +88,10 @@ func (g *groups) judge(group int32, gate *gate) verdict {
 	wasShown := s.isShown
 	s.isTouched, s.isShown = false, gate.isOpen && !g.isEmpty(group)
 	for i := 0; i < len(g.current) && s.isShown; i++ {
-		g.current[i] = g.aggregates[i].value(group)
-		s.isShown = gate.levels[i].admits(&g.current[i])
+		v := g.aggregates[i].value(group)
+		if s.isShown = gate.levels[i].admits(v.Type, v.Word, v.Null); s.isShown {
+			g.current[i] = v
+		}
 	}
 	switch {
 	case !s.isShown && wasShown:

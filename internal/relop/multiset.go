@@ -124,6 +124,7 @@ type distinct struct {
 }
 
 func (d *distinct) grow(limit int)                 { d.inner.grow(limit) }
+func (d *distinct) fetch(groups []int32)           { d.inner.fetch(groups) }
 func (d *distinct) value(group int32) column.Value { return d.inner.value(group) }
 
 func (d *distinct) update(group int32, row int, sign int64) {

@@ -9,9 +9,18 @@ import (
 )
 
 // states is the storage of an accumulator whose zero state is an empty group.
-type states[T any] struct{ of []T }
+type states[T any] struct {
+	of      []T
+	fetched T
+}
 
 func (s *states[T]) grow(limit int) { s.of = emit.Extend(s.of, limit) }
+
+func (s *states[T]) fetch(groups []int32) {
+	for _, group := range groups {
+		s.fetched = s.of[group]
+	}
+}
 
 func (s *states[T]) clear(group int32) {
 	var empty T

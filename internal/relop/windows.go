@@ -126,6 +126,11 @@ func (w *Windows) advance(t *track, span emit.Span) {
 	t.Entries(span.After, span.To, &w.entries)
 	t.Departures(span.After, span.To, &w.departures)
 	in, out := w.entries.From(first), w.departures.From(first)
+	for _, rows := range [...][]int32{in.Rows, out.Rows} {
+		if len(rows) > 0 {
+			t.fetch(w.groupOf[rows[0] : rows[len(rows)-1]+1])
+		}
+	}
 	for instant, i, o := span.After+1, 0, 0; instant != window.Never; {
 		for ; o < len(out.Rows) && out.Instants[o] == instant; o++ {
 			t.update(w.groupOf[out.Rows[o]], int(out.Rows[o]), -1)
