@@ -1,4 +1,4 @@
-// Package examples tests that each example gives its expected output, from the command line and from Go.
+// Package examples tests that each example, here and in the manual, gives the output that is shown for it.
 package examples
 
 import (
@@ -15,13 +15,11 @@ import (
 	"github.com/eddyq/eddyq"
 )
 
-var update = flag.Bool("update", false, "rewrite each expected.txt")
+var update = flag.Bool("update", false, "rewrite each expected.txt, and the outputs in the recipes")
 
 func TestExamples(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "eddyq.exe")
-	run(t, "go", "build", "-o", binary, "../cmd/eddyq")
-	commands := readCommands(t)
-	rules, _ := filepath.Glob("*/rules.yaml")
+	binary, commands := build(t), readCommands(t)
+	rules, _ := filepath.Glob("*/rules.*")
 	if len(rules) == 0 || len(rules) != len(commands) {
 		t.Fatalf("the README has %d commands, for %d examples", len(commands), len(rules))
 	}
@@ -38,6 +36,13 @@ func TestExamples(t *testing.T) {
 			compare(t, "the library", runLibrary(t, args), run(t, binary, append([]string{"run", "--format=json"}, args...)...))
 		})
 	}
+}
+
+// build returns the path of the eddyq command.
+func build(t *testing.T) string {
+	binary := filepath.Join(t.TempDir(), "eddyq.exe")
+	run(t, "go", "build", "-o", binary, "../cmd/eddyq")
+	return binary
 }
 
 // readCommands returns the arguments of each `eddyq run` in the README.
