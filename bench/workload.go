@@ -27,6 +27,7 @@ var Workloads = []Workload{
 	{"alerts", []int{1000, 100_000, 1_000_000}, newAlerts},
 	{"ranges", []int{1000, 10_000, 100_000}, newRanges},
 	{"joins", []int{100, 1000, 10_000}, newJoins},
+	{"averages", []int{10, 100}, newAverages},
 }
 
 // A Trial is a workload at one size. The same size gives the same trial, and fewer rows give a prefix of its rows.
@@ -38,7 +39,7 @@ type Trial struct {
 
 	// Record points to a struct that has a row's fields, for encoding/json.
 	Record any
-	// Queries are the queries as data, for contenders that take no SQL: [Alerts], [Ranges] or [Joins].
+	// Queries are the queries as data, for contenders that take no SQL: [Alerts], [Ranges], [Joins] or [Averages].
 	Queries any
 
 	// Closures and ByHand build the baselines: a loop over one Go closure for each query, and an index written for

@@ -7,12 +7,12 @@ import (
 	"github.com/eddyq/eddyq/internal/expr"
 	"github.com/eddyq/eddyq/internal/keys"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/window"
 )
 
 const noRow = -1
 
-// An index chains together the rows that have one key. It takes rows in only when a probe could see them,
-// and starts again after an eviction.
+// An index chains together the rows that have one key. It takes rows in only when a probe could see them.
 //
 // Windows whose rows leave in order share an index, since each sees a run of a chain. Any other window has its
 // own, so that it can unlink the rows that have left.
@@ -34,6 +34,7 @@ type index struct {
 type chain struct {
 	newest, finger int32
 	length         int32
+	known          bool // false for a key number that is not in use
 }
 
 type link struct {
@@ -67,16 +68,29 @@ func (r *Reader) index(key []*plan.Expr) *index {
 	return s.indexes[i]
 }
 
-func (x *index) clear() {
-	x.keys.Clear()
-	x.chains, x.links = x.chains[:0], x.links[:0]
+// compact follows an eviction. Rows keep their keys, so none is hashed again.
+func (x *index) compact(kept []int32) {
+	links := window.Keep(x.links, kept)
+	for id := range x.chains {
+		x.chains[id] = chain{newest: noRow, finger: noRow, known: x.chains[id].known}
+	}
+	x.links = links[:0]
+	for _, l := range links {
+		x.append(l.key)
+	}
+	for id := range x.chains {
+		if c := &x.chains[id]; c.known && c.length == 0 {
+			c.known = false
+			x.keys.Delete(int32(id))
+		}
+	}
 	for _, o := range x.ordered {
 		o.clear()
 	}
 }
 
 func (x *index) size() int {
-	size := x.keys.Size() + 12*cap(x.chains) + 12*cap(x.links)
+	size := x.keys.Size() + 16*cap(x.chains) + 12*cap(x.links)
 	for _, o := range x.ordered {
 		size += 24 * o.tree.Len()
 	}
@@ -92,6 +106,9 @@ func (x *index) extend(rows *column.Batch, end int, w *Workspace) {
 		w.ids = x.keys.Intern(key, n, w.ids)
 		for len(x.chains) < x.keys.Limit() {
 			x.chains = append(x.chains, chain{newest: noRow, finger: noRow})
+		}
+		for _, id := range w.ids {
+			x.chains[id].known = true
 		}
 		for c := range key {
 			for i, null := range key[c].Nulls {

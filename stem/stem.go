@@ -100,7 +100,7 @@ func (s *SteM) Evict(scratch *Eviction) {
 			v.Compact(kept, places)
 		}
 		for _, x := range s.indexes {
-			x.clear()
+			x.compact(kept)
 		}
 		s.evictions += uint64(n - len(kept))
 	}

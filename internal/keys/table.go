@@ -15,10 +15,11 @@ const None = -1
 // A Table gives each key a small number, and reuses the numbers of deleted keys. NULL is a value like any
 // other. Numbers depend only on the order of the calls, never on the hash function's seed.
 type Table struct {
-	keys   *column.Pool
-	cells  []cell // open addressing, at most half full
-	shift  uint
-	prints []uint64
+	keys    *column.Pool
+	cells   []cell // open addressing, at most half full
+	shift   uint
+	prints  []uint64
+	fetched int32
 }
 
 // A cell holds a key's fingerprint, which for most keys of one column is the key itself.
@@ -50,6 +51,7 @@ func (t *Table) Size() int { return t.keys.Size() + 16*len(t.cells) }
 func (t *Table) Find(key []column.Vector, n int, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], n)[:n]
 	t.prints = fingerprints(key, 0, n, t.prints)
+	t.fetch()
 	for row, print := range t.prints {
 		ids[row] = t.seek(print, key, row).next - 1
 	}
@@ -59,9 +61,10 @@ func (t *Table) Find(key []column.Vector, n int, ids []int32) []int32 {
 // Intern is like Find, but adds the keys that are missing.
 func (t *Table) Intern(key []column.Vector, n int, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], n)[:n]
-	const step = 4096 // bounds the scratch that a bulk load leaves behind
+	const step = 1024 // bounds the scratch, and what is fetched ahead
 	for from := 0; from < n; from += step {
 		t.prints = fingerprints(key, from, min(from+step, n), t.prints)
+		t.fetch()
 		for i, print := range t.prints {
 			ids[from+i] = t.intern(print, key, from+i)
 		}
@@ -80,6 +83,19 @@ func (t *Table) Reserve(n int) {
 	if need := 2 * (t.Len() + n); need > len(t.cells) {
 		t.resize(1 << bits.Len(uint(need-1)))
 	}
+}
+
+// fetch reads the home of each fingerprint in a table that has outgrown the cache. These loads depend on
+// no branch, so their misses overlap, where those of the searches would come one by one.
+func (t *Table) fetch() {
+	if len(t.cells) < 1<<15 {
+		return
+	}
+	var sum int32
+	for _, print := range t.prints {
+		sum += t.cells[t.home(print)].next
+	}
+	t.fetched = sum
 }
 
 func (t *Table) intern(print uint64, key []column.Vector, row int) int32 {
