@@ -166,7 +166,8 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 		result.selected[i] = lower(e, items)
 	}
 	result.cause = lower(b.Cause, items)
-	result.family = g.family(clock, w.mode(p, b), items, narrowByIndex(result.condition.Where, items, joins))
+	mode := w.mode(p, b)
+	result.family = g.family(clock, mode, items, narrowProbes(result.condition.Where, mode, items, joins))
 	return result
 }
 

@@ -98,7 +98,9 @@ func (f *Family) Mark() {
 func (f *Family) Rewind() {
 	for _, n := range f.nodes {
 		n.Buffer.Rewind(n.marked)
-		n.censusAt = n.limit
+		if n.censusAt = n.limit; len(n.Buffer.List) == 0 {
+			n.Buffer.Reset()
+		}
 	}
 }
 

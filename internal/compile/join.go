@@ -75,9 +75,9 @@ func (j join) typed() join {
 	return j
 }
 
-// narrowByIndex adds to joins the comparisons of a constant with a column that has a declared index, where a probe
-// would otherwise read a whole window. Queries then share probes only if these constants agree, so it is not done unasked.
-func narrowByIndex(where *plan.Expr, items []Item, joins []join) []join {
+// narrowProbes adds to joins the comparisons of a column with a constant, where a probe would otherwise read a whole window.
+// Queries then share probes only if these constants agree, so a range, which may save little, needs a declared index.
+func narrowProbes(where *plan.Expr, mode Mode, items []Item, joins []join) []join {
 	keyed := joins
 	for _, e := range where.Conjuncts(nil) {
 		subject, op, level := againstConstant(e)
@@ -85,7 +85,9 @@ func narrowByIndex(where *plan.Expr, items []Item, joins []join) []join {
 			continue
 		}
 		hasKey := func(j join) bool { return j.op == plan.Equal && (j.left.Items()|j.right.Items())&subject.Items() != 0 }
-		if item := items[subject.Item]; !item.outer && slices.Contains(item.indexed, subject.Index) && !slices.ContainsFunc(keyed, hasKey) {
+		item := items[subject.Item]
+		isProbed := !item.outer && (subject.Item > 0 || mode > Driven)
+		if isProbed && (op == plan.Equal || slices.Contains(item.indexed, subject.Index)) && !slices.ContainsFunc(keyed, hasKey) {
 			joins = append(joins, join{left: subject, right: level, op: op}.typed())
 		}
 	}

@@ -20,7 +20,7 @@ type track struct {
 // The operator keeps a copy of the columns, so this is only for select lists of which a stream has few.
 func (w *wiring) track(p *plan.Node) (*track, *plan.Block) {
 	b := p.Inputs[0]
-	if p.Operator != plan.Group || len(p.Inputs) > 1 || b.Driven || len(b.Items) > 1 || b.Where != nil {
+	if p.Operator != plan.Group || len(p.Inputs) > 1 || b.Driven || len(b.Items) != 1 || b.Where != nil {
 		return nil, nil
 	}
 	item := &b.Items[0]

@@ -38,8 +38,15 @@ type Buffer struct {
 	Causes []uint64
 }
 
-// Reset empties b, keeping its memory.
+// Reset empties b, keeping its memory, unless a burst has left far more than it now uses.
 func (b *Buffer) Reset() {
+	if cap(b.List) > 1<<20 && len(b.List) < cap(b.List)/16 {
+		b.List, b.Causes = nil, nil
+		// Operators hold pointers to the columns, so those stay where they are.
+		for c := range b.Rows.Columns {
+			b.Rows.Columns[c] = column.Vector{Type: b.Rows.Columns[c].Type}
+		}
+	}
 	b.Rows.Reset()
 	b.List, b.Causes = b.List[:0], b.Causes[:0]
 }
