@@ -59,7 +59,7 @@ func (c *checker) check() *plan.Query {
 // root binds the whole query, and its alert or throttle.
 func (c *checker) root() (*query, *boundHold) {
 	q := c.whole(c.tree.Query, setting{})
-	c.refuseDuplicates(q.outputs)
+	c.refuseDuplicates(q)
 	c.refuseInstants(q.uses.instants)
 	return q, c.holds(q)
 }

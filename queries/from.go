@@ -61,10 +61,11 @@ func (b *binder) addItems(entry cql.From) bool {
 
 func (b *binder) addItem(syntax *cql.Item) {
 	s := b.sel
-	it := &item{syntax: syntax, name: syntax.Name.Text, owner: s, slot: len(s.items)}
+	it := b.work.items.take()
+	it.syntax, it.name, it.slot = syntax, syntax.Name.Text, len(s.items)
 	if syntax.Query != nil {
-		q := b.whole(syntax.Query, s.setting)
-		b.refuseDuplicates(q.outputs)
+		q := b.whole(syntax.Query, setting{closure: s.closure, with: s.with, inFrom: true})
+		b.refuseDuplicates(q)
 		b.readQuery(it, q)
 	} else {
 		b.findSource(it)

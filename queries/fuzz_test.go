@@ -23,10 +23,13 @@ func TestRandomQueriesHaveSoundPlans(t *testing.T) {
 		"_ IS DISTINCT FROM _; _ BETWEEN _ AND _; _ IN (_, _); _ LIKE _; _ LIKE _ ESCAPE _; _ = ANY(_); _ > ALL(_); _[_]; ARRAY[_, _]; "+
 		"CASE WHEN _ THEN _ END; CASE _ WHEN _ THEN _ ELSE _ END; coalesce(_, _); nullif(_, _); least(_, _); abs(_); round(_, _); "+
 		"floor(_); sqrt(_); substr(w, _); concat(_, _); regexp_like(w, _); json_value(_, _); date_trunc(_, _); cardinality(_); "+
-		"extract(hour FROM _); extract(day FROM _ AT TIME ZONE _); _::int; _::double; _::bool; _::string(2); _::interval; _::int[]", "; ")
+		"extract(hour FROM _); extract(day FROM _ AT TIME ZONE _); _::int; _::double; _::bool; _::string(2); _::interval; _::int[]; "+
+		"previous(_ BY _); sum(_); min(_); first(_); count(DISTINCT _); percentile(_, _); avg(_) FILTER (WHERE _); (SELECT _ FROM caps); "+
+		"_ IN (SELECT _ UNION SELECT _)", "; ")
 	frames := []string{
 		"SELECT _ AS x FROM s", "SELECT _ AS x FROM s WHERE _", "SELECT RSTREAM(_ AS x, _ AS y) FROM s [ROWS :a]",
 		"SELECT _ AS x FROM s [RANGE :b HOURS]", "SELECT _ AS x FROM firms JOIN s ON true LEFT JOIN clicks [RANGE :c] ON _",
+		"SELECT _ AS x, count(*) FROM s [NOW] GROUP BY x", "SELECT _ AS x FROM s LEFT JOIN clicks [NOW] ON _ LIMIT :a",
 	}
 	r := rand.New(rand.NewPCG(1, 2))
 	var fill func(form string, depth int) string

@@ -89,17 +89,17 @@ func qualifySharedNames(outputs []output) {
 }
 
 // refuseDuplicates ignores case, as a reader of the results would.
-func (c *checker) refuseDuplicates(outputs []output) {
-	if len(outputs) < 2 {
+func (c *checker) refuseDuplicates(q *query) {
+	if len(q.outputs) < 2 {
 		return
 	}
 	seen := make(map[string]bool)
 	var reported cql.Span // a * is reported once, however many columns it repeats
-	for _, o := range outputs {
+	for _, o := range q.outputs {
 		key := strings.ToLower(o.name)
 		if seen[key] && o.at != reported {
 			c.fail(o.at, "two output columns are called "+quote(o.name), "remove one, or give it another name with AS")
-			reported = o.at
+			reported, q.flawed = o.at, true
 		}
 		seen[key] = true
 	}

@@ -26,6 +26,7 @@ type query struct {
 type setting struct {
 	closure *closure // of the nearest subquery in an expression, or nil
 	with    *binding // the latest name that a WITH gave, or nil
+	inFrom  bool     // whether it is an item of another query
 }
 
 // uses is what the text of a query holds, at any depth, that matters to the queries around it.

@@ -97,6 +97,9 @@ func (b *binder) unknownItem(name cql.Name, rest []cql.Name) {
 	if len(names) > 0 {
 		hint = choose(name.Text, names, "FROM has")
 	}
+	if b.sel.inFrom && Suggest(name.Text, names) == "" {
+		hint += "; a subquery in FROM cannot see the items beside it"
+	}
 	for _, it := range b.sel.items {
 		if name.Matches(it.name) {
 			b.fail(name.Span, quote(name.Text)+" cannot be used here", outOfSight)

@@ -28,6 +28,11 @@ type selection struct {
 	hasSubquery    bool // in an expression
 	subqueryInRows bool // in ON or WHERE
 	timedRows      bool // those use now()
+
+	room struct { // for the first item, which is most often the only one
+		items   [1]*item
+		planned [1]logical.Item
+	}
 }
 
 // A rowWord is a part of a query that speaks of the driving row.
@@ -37,14 +42,11 @@ type rowWord struct {
 }
 
 func (c *checker) newSelection(syntax *cql.Select, in setting) *binder {
-	both := &struct {
-		selection
-		binder
-	}{}
-	s := &both.selection
+	s, b := c.work.selections.take(), c.work.binders.take()
 	s.setting, s.syntax, s.sel, s.Select = in, syntax, s, &s.body
-	both.binder = binder{checker: c, sel: s}
-	return &both.binder
+	s.items, s.body.Items = s.room.items[:0], s.room.planned[:0]
+	b.checker, b.sel = c, s
+	return b
 }
 
 // selectQuery binds a SELECT, and the ORDER BY and LIMIT in top, which may be nil.
@@ -58,7 +60,7 @@ func (c *checker) selectQuery(syntax *cql.Select, top *cql.Top, in setting) *que
 	b.joinAll()
 	if syntax.Where != nil && !s.tookWhere {
 		b.clause = "WHERE"
-		s.body.Where = b.condition(syntax.Where, "WHERE").Conjuncts(s.body.Where)
+		s.body.Where = conjuncts(s.body.Where, b.condition(syntax.Where, "WHERE"))
 	}
 	b.clause, s.subqueryInRows, s.timedRows = "", s.hasSubquery, len(s.uses.instants) > 0
 	s.setOutputs(b.outputs(syntax.Outputs))
@@ -71,11 +73,20 @@ func (c *checker) selectQuery(syntax *cql.Select, top *cql.Top, in setting) *que
 		c.needComparable(s.outputs, "DISTINCT")
 	}
 	b.top(top)
-	s.flawed = s.flawed || s.doubtful
+	// What follows from an earlier error is invalid with no error of its own.
+	s.flawed = s.doubtful || b.frame.isDoubtful() || slices.Contains(s.body.Outputs, nil)
 	if syntax.Period != nil {
 		return b.overTime()
 	}
 	return &s.query
+}
+
+// conjuncts appends the terms of a condition. Those of a chain are flat already, and need no copy if they are the first.
+func conjuncts(terms []*plan.Expr, x operand) []*plan.Expr {
+	if terms == nil && x.valid() && x.Op == plan.And {
+		return slices.Clip(x.Args)
+	}
+	return x.Conjuncts(terms)
 }
 
 // selectAll returns SELECT * FROM (inner), with the ORDER BY and LIMIT in top, which may be nil.

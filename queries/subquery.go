@@ -3,7 +3,6 @@ package queries
 import (
 	"fmt"
 
-	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
 	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
@@ -71,7 +70,7 @@ func (b *binder) nested(syntax cql.Query, sub *logical.Subquery, x operand) oper
 		q = b.selectAll(q, nil, in)
 	}
 	wanted := allRows
-	if b.errors == before && !q.flawed && q.Select.IsLinkedByKeys() {
+	if b.errors == 0 && q.Select.IsLinkedByKeys() {
 		wanted = summary
 	}
 	b.settle(q, false, wanted)
@@ -82,42 +81,4 @@ func (b *binder) nested(syntax cql.Query, sub *logical.Subquery, x operand) oper
 	}
 	sub.Select, sub.Captures, sub.Timed, sub.X = q.Select, in.closure.captures.List, len(q.uses.instants) > 0, x.Expr
 	return operand{Expr: b.planner.NewSubquery(sub)}
-}
-
-// previous binds previous(x BY keys WITHIN length), all of which must read one stream.
-func (b *binder) previous(e *cql.Previous) operand {
-	inner := *b
-	inner.clause = "previous"
-	args := append([]operand{orString(inner.bind(e.X))}, inner.bindAll(e.By)...)
-	for i, key := range args[1:] {
-		args[1+i] = b.comparable(orString(key), "BY")
-	}
-	within := plan.NewConst(column.Null(column.Interval))
-	if e.Within != nil {
-		within = b.span(e.Within, "WITHIN", delayLength)
-	}
-	all := apply(plan.And, column.Bool, args...)
-	if !all.valid() || within == nil || b.sel.doubtful || !b.nest(e.Span) {
-		return operand{}
-	}
-	it := b.sel.onlyItem(all.Items())
-	switch {
-	case it == nil || logical.ReachesOut(all.Expr):
-		return b.fail(e.Span, b.text(e.Span)+" must read the columns of one stream in this FROM, and nothing else", "move the rest outside it")
-	case !it.stream:
-		return b.fail(e.Span, "previous needs a stream, but the rows of "+b.describe(it)+" have no order", "use it on a stream, or on ISTREAM(…)")
-	case e.Within != nil:
-		b.measuresTime(it, e.Within.Place())
-	}
-	return operand{Expr: logical.NewPrevious(it.slot, within, all.Args[0], all.Args[1:])}
-}
-
-// onlyItem returns the item whose bit is set, or nil if there are several. With none it is the only item, or the driver.
-func (s *selection) onlyItem(items uint16) *item {
-	for _, it := range s.items {
-		if items == 1<<it.slot || items == 0 && (it == s.driver || len(s.items) == 1) {
-			return it
-		}
-	}
-	return nil
 }

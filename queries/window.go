@@ -5,7 +5,6 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
-	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -171,33 +170,4 @@ func (b *binder) span(e cql.Expr, user string, must *constraint) *plan.Expr {
 	length := b.need(b.bind(e), column.Interval, user)
 	b.require(must, length)
 	return length.Expr
-}
-
-// preceding returns the condition that PRECEDING puts on an item's rows, if it has that word.
-// The driving stream is in the same FROM, or in that of a query around this one.
-func (b *binder) preceding(it *item) []*plan.Expr {
-	if it.syntax.Window == nil || !it.syntax.Window.Preceding.Written() || !it.known {
-		return nil
-	}
-	at, s := it.syntax.Window.Preceding, b.sel
-	for s.closure != nil && s.driver == nil {
-		s = s.closure.outer.sel
-	}
-	const hint = "read the stream once with no window, as in FROM trades t, trades [RANGE 5m PRECEDING] w"
-	switch {
-	case s.doubtful:
-		return nil
-	case s.driver == nil:
-		b.fail(at, "PRECEDING works only in a row-by-row query", hint)
-		return nil
-	case s.driver.Source != it.Source || s.driver.Query != it.Query:
-		b.fail(at, "PRECEDING works only over the driving stream, which is "+b.describe(s.driver), "remove it; rows of different streams have no order within an instant")
-		return nil
-	}
-	s.rowWords = append(s.rowWords, rowWord{at, hint})
-	position, driving := logical.NewPosition(it.slot), b.read(s.driver, logical.NewPosition(s.driver.slot), at)
-	if s.driver.Window.Delay != nil {
-		return []*plan.Expr{plan.NewCall(plan.Less, column.Bool, position, driving)}
-	}
-	return []*plan.Expr{logical.NewBefore(position, driving)}
 }

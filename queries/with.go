@@ -35,7 +35,7 @@ func (c *checker) with(syntax *cql.With, in setting) setting {
 		}
 		q := c.whole(entry.Query, in)
 		c.rename(q, entry)
-		c.refuseDuplicates(q.outputs)
+		c.refuseDuplicates(q)
 		in.with = &binding{name: entry.Name.Text, query: q, closure: in.closure, earlier: in.with}
 	}
 	return in

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/cql"
+	"github.com/eddyq/eddyq/queries/logical"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -17,9 +18,34 @@ type workspace struct {
 	fields   []field
 	mentions []mention
 
+	selections stock[selection]
+	binders    stock[binder]
+	items      stock[item]
+	joins      stock[logical.Join]
+	frames     stock[frame]
+
 	// Recent leaves, which plans may share since an expression is never changed.
 	columns [plan.MaxItems][64]*plan.Expr
 	numbers [1 << numberBits]*plan.Expr
+}
+
+// A stock hands out zero values that last for one walk, and so are no part of any plan. It allocates when it runs out.
+type stock[T any] struct {
+	values [2]T
+	taken  int
+}
+
+func (s *stock[T]) take() *T {
+	if s.taken == len(s.values) {
+		return new(T)
+	}
+	s.taken++
+	return &s.values[s.taken-1]
+}
+
+func (s *stock[T]) refill() {
+	clear(s.values[:s.taken])
+	s.taken = 0
 }
 
 const numberBits = 11
@@ -32,13 +58,23 @@ func borrowWorkspace() *workspace {
 }
 
 func (w *workspace) release() {
+	w.reset()
 	w.checker = checker{}
 	workspaces.Put(w)
 }
 
+func (w *workspace) reset() {
+	w.fields, w.mentions = w.fields[:0], w.mentions[:0]
+	w.selections.refill()
+	w.binders.refill()
+	w.items.refill()
+	w.joins.refill()
+	w.frames.refill()
+}
+
 // walk returns a fresh checker, and ends the use of the one before.
 func (w *workspace) walk(in input, s stage, params []param) *checker {
-	w.fields, w.mentions = w.fields[:0], w.mentions[:0]
+	w.reset()
 	w.checker = checker{input: in, work: w, stage: s, params: params}
 	return &w.checker
 }
@@ -47,7 +83,9 @@ func (w *workspace) walk(in input, s stage, params []param) *checker {
 func (w *workspace) frameOf(it *item) *frame {
 	start := len(w.fields)
 	w.fields = it.appendFields(w.fields)
-	return &frame{items: []*item{it}, fields: slices.Clip(w.fields[start:])}
+	f := w.frames.take()
+	f.items, f.fields = []*item{it}, slices.Clip(w.fields[start:])
+	return f
 }
 
 // column returns the expression that reads a field.

@@ -74,6 +74,9 @@ func readsItem(e *plan.Expr) bool {
 	return e.Op == plan.Column || e.Op == plan.Position || e.Op == opPrevious
 }
 
+// isHidden reports whether e, once a scope has entered it, reads the outer row.
+func isHidden(e *plan.Expr) bool { return e.Has(opVariable) || e.Has(opRow) }
+
 func isCorrelated(e *plan.Expr) bool { return e.Has(opCapture) || e.Has(plan.Now) }
 
 func contains(e *plan.Expr, is func(*plan.Expr) bool) bool {

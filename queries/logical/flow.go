@@ -87,7 +87,10 @@ func (f *flow) forgetAllBut(names []*plan.Expr) {
 // where adds logical conditions that f covers.
 func (f *flow) where(terms ...*plan.Expr) {
 	for _, term := range terms {
-		if term = f.eval(term); term != yes {
+		if term = f.eval(term); term.Op == plan.Not && term.Args[0].Op == plan.Not { // as NOT EXISTS comes to
+			term = term.Args[0].Args[0]
+		}
+		if term != yes {
 			f.terms = term.Conjuncts(f.terms)
 		}
 	}
@@ -132,15 +135,19 @@ func (f *flow) join(other *flow) *flow {
 }
 
 // cut ends f at a node that only passes its rows on, and returns the flow over that.
-func (f *flow) cut(later []*plan.Expr) *flow { return f.cutWith(later, (*ExprSet).carry) }
-
-func (f *flow) cutWith(later []*plan.Expr, carry func(*ExprSet, *plan.Expr) *plan.Expr) *flow {
-	var columns ExprSet
-	next, operator := &flow{driven: f.driven}, plan.Changes
+func (f *flow) cut(later []*plan.Expr) *flow {
 	if f.driven {
-		if operator = plan.Rows; f.cause != nil || len(f.items) > 1 {
-			next.cause = columns.column(f.origin())
-		}
+		return f.cutTo(plan.Rows, later, (*ExprSet).carry)
+	}
+	return f.cutTo(plan.Changes, later, (*ExprSet).carry)
+}
+
+// cutTo is cut with a choice of the operator, and of what gets a column. Columns come in the order of later.
+func (f *flow) cutTo(operator plan.Operator, later []*plan.Expr, carry func(*ExprSet, *plan.Expr) *plan.Expr) *flow {
+	var columns ExprSet
+	next := &flow{driven: f.driven}
+	if f.driven && (f.cause != nil || len(f.items) > 1) {
+		next.cause = columns.column(f.origin())
 	}
 	for _, name := range f.needs(later) {
 		next.bind(name, carry(&columns, f.eval(name)))

@@ -45,7 +45,7 @@ func (j joiner) relation(join *Join, terms, later []*plan.Expr) (*flow, []*plan.
 	case LeftJoin:
 		left, terms := j.relation(join.Left, terms, plus(later, join.On...))
 		right, on := j.relation(join.Right, join.On, plus(later, terms...))
-		if j.scope.divides(right) || anyHas(on, opVariable) {
+		if j.scope.divides(right) || slices.ContainsFunc(on, isHidden) {
 			left = j.scope.divide(left)
 		}
 		terms = left.absorb(terms)
@@ -53,7 +53,7 @@ func (j joiner) relation(join *Join, terms, later []*plan.Expr) (*flow, []*plan.
 	}
 	later = plus(later, terms...)
 	left, right := j.side(join.Left, plus(later, join.On...)), j.side(join.Right, plus(later, join.On...))
-	if j.scope.divides(left) || j.scope.divides(right) || anyHas(join.On, opVariable) {
+	if j.scope.divides(left) || j.scope.divides(right) || slices.ContainsFunc(join.On, isHidden) {
 		left, right = j.scope.divide(left), j.scope.divide(right)
 	}
 	return j.outerJoin(left, right, join.On, true, later), terms
@@ -62,7 +62,7 @@ func (j joiner) relation(join *Join, terms, later []*plan.Expr) (*flow, []*plan.
 // side plans one side of a FULL JOIN.
 func (j joiner) side(join *Join, later []*plan.Expr) *flow {
 	f, terms := j.relation(join, join.Where, later)
-	if anyHas(terms, opVariable) {
+	if slices.ContainsFunc(terms, isHidden) {
 		f = j.scope.divide(f)
 	}
 	return j.filter(f, terms, later)

@@ -95,15 +95,12 @@ func (p *Planner) atInstant(f *flow, uses, later []*plan.Expr, step func(rows *f
 	}
 	all := plus(later, uses...)
 	if len(f.items) > 1 || f.items[0].Window.Delay != nil || anyHas(each(f.needs(all), f.eval), plan.Now) || anyHas(f.terms, plan.Now) {
-		f = f.cutWith(all, carryInstant)
+		f = f.cutTo(plan.Rows, all, carryInstant)
 	}
 	cause := p.name(f, f.origin())
 	f.driven, f.cause, f.items[0].Window = false, nil, nowWindow
 	later = plus([]*plan.Expr{cause}, later...)
-	f = step(f, later).cutWith(later, (*ExprSet).carry)
-	if n, ok := f.items[0].Source.(*plan.Node); ok {
-		n.Operator = plan.IStream
-	}
+	f = step(f, later).cutTo(plan.IStream, later, (*ExprSet).carry)
 	f.driven, f.cause = true, f.eval(cause)
 	return f
 }

@@ -121,10 +121,14 @@ func (f *flow) isKeyedBy(keys []*plan.Expr) bool {
 		return false
 	}
 	keys = each(keys, f.eval)
-	return !slices.ContainsFunc(keys, func(e *plan.Expr) bool { return e.Op != plan.Column }) &&
-		!slices.ContainsFunc(table.Key, func(index int) bool {
-			return !slices.ContainsFunc(keys, func(e *plan.Expr) bool { return e.Index == index })
-		})
+	return coversKey(keys, table.Key) && !slices.ContainsFunc(keys, func(e *plan.Expr) bool { return e.Op != plan.Column })
+}
+
+// coversKey reports whether each column of a key is among some expressions, which read only the key's item.
+func coversKey(list []*plan.Expr, key []int) bool {
+	return !slices.ContainsFunc(key, func(index int) bool {
+		return !slices.ContainsFunc(list, func(e *plan.Expr) bool { return e.Op == plan.Column && e.Index == index })
+	})
 }
 
 // orEmpty returns the measure for any outer row, given what the row found, and a marker. Both are NULL if it found no group.

@@ -94,9 +94,9 @@ func (p *Planner) rstreamAfresh(s *Streamed) *plan.Node {
 	ticks := s.ticks(s.Query.witness())
 	f := flowOver(ticks, true)
 	f.bind(now, now)
-	f = f.cutWith([]*plan.Expr{now}, carryInstant)
+	f = f.cutTo(plan.Rows, []*plan.Expr{now}, carryInstant)
 	f.driven, f.items[0].Window = false, nowWindow
-	sc := p.newScope(f, []*plan.Expr{now}, closure{now: now})
+	sc, _ := p.newScope(f, []*plan.Expr{now}, closure{now: now})
 	blocks := p.relation(s.Query, sc)
 	for _, b := range blocks {
 		b.Select = b.Select[len(sc.hidden):]

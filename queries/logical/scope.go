@@ -1,9 +1,6 @@
 package logical
 
-import (
-	"github.com/eddyq/eddyq/internal/column"
-	"github.com/eddyq/eddyq/queries/plan"
-)
+import "github.com/eddyq/eddyq/queries/plan"
 
 // A scope is what a correlated query is planned in. It runs the query for all the outer rows at once: they are one
 // more item, and hidden columns say which of them a row is for, through every operator. The zero scope has no outer rows.
@@ -40,24 +37,31 @@ func (c closure) replace(part *plan.Expr) *plan.Expr {
 
 func (c closure) apply(e *plan.Expr) *plan.Expr { return e.Rewrite(c.replace) }
 
-// newScope returns the scope of some outer rows, which have one item and keep the given names.
-// The closure is in terms of those names.
-func (p *Planner) newScope(rows *flow, names []*plan.Expr, outer closure) *scope {
-	sc := &scope{rows: &flow{items: rows.items, terms: rows.terms}}
-	row := p.variable(column.Int)
-	row.Op = opRow
-	sc.rows.bind(row, NewPosition(0))
-	sc.hidden = []*plan.Expr{row}
-	var renamed flow
+// newScope returns the scope of some outer rows, which have one item. It keeps what the given names
+// and the closure need of them, and also returns a flow that turns those names into its own terms.
+func (p *Planner) newScope(rows *flow, names []*plan.Expr, outer closure) (sc *scope, renamed *flow) {
+	sc, renamed = &scope{rows: &flow{items: rows.items, terms: rows.terms}}, &flow{}
+	var kept ExprSet
+	keep := func(value *plan.Expr, op plan.Op) *plan.Expr {
+		if kept.Add(value) == len(sc.hidden) {
+			v := p.variableLike(value)
+			v.Op, sc.hidden = op, append(sc.hidden, v)
+			sc.rows.bind(v, value)
+		}
+		return sc.hidden[kept.Index(value)]
+	}
+	keep(NewPosition(0), opRow)
 	for _, name := range names {
-		v := p.name(sc.rows, rows.eval(name))
-		renamed.bind(name, v)
-		sc.hidden = append(sc.hidden, v)
+		value := rows.eval(name)
+		if value.Items() != 0 {
+			value = keep(value, opVariable)
+		}
+		renamed.bind(name, value)
 	}
 	if sc.outer.captures = each(outer.captures, renamed.eval); outer.now != nil {
 		sc.outer.now = renamed.eval(outer.now)
 	}
-	return sc
+	return sc, renamed
 }
 
 // enter returns s with hidden columns in place of its captures.
@@ -95,11 +99,14 @@ func (sc *scope) divide(f *flow) *flow {
 func (p *Planner) askInScope(f *flow, q *question, later []*plan.Expr) *flow {
 	uses := plus(q.args, valuesOf(q.measures)...)
 	step := func(outer *flow, later []*plan.Expr) *flow {
-		names := outer.needs(plus(later, q.args...))
-		sc := p.newScope(outer, names, q.outer)
-		row := p.name(outer, NewPosition(0))
-		rows := reopen(p.selection(q.rows, sc, nil), plus(plus([]*plan.Expr{row}, names...), q.columns...))
-		return summarize(rows, outer, plus([]*plan.Expr{row}, outer.needs(later)...), q.measures)
+		keys := plus([]*plan.Expr{p.name(outer, NewPosition(0))}, outer.needs(later)...)
+		names := plus(keys, outer.needs(q.args)...)
+		sc, renamed := p.newScope(outer, names, q.outer)
+		rows := reopen(p.selection(q.rows, sc, nil), plus(sc.hidden, q.columns...))
+		for i, value := range each(each(names, renamed.eval), rows.eval) {
+			rows.bind(names[i], value)
+		}
+		return summarize(rows, outer, keys, q.measures)
 	}
 	if f.driven {
 		return p.atInstant(f, uses, later, step)
