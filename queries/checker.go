@@ -44,10 +44,13 @@ type checker struct {
 func (c *checker) check() *plan.Query {
 	params := c.paramFields()
 	q, held := c.root()
+	if c.errors == 0 && len(c.sources) == 0 {
+		c.fail(q.span, "this query reads no stream or table", "add FROM and a stream or a table")
+	}
 	if c.errors > 0 {
 		return nil
 	}
-	root := c.planner.Plan(&q.Query)
+	root := c.planner.Plan(&q.Query, c.sources[0])
 	c.finish(root, held)
 	if c.checkSize(root, q.span); c.errors > 0 {
 		return nil

@@ -66,9 +66,6 @@ func (p *printer) line(depth int, format string, args ...any) {
 }
 
 func (p *printer) node(depth int, n *plan.Node) {
-	if len(n.Inputs) == 0 {
-		p.line(depth, "%s%s", operatorNames[n.Operator], p.settings(n))
-	}
 	for k, block := range n.Inputs {
 		expr := func(e *plan.Expr) string { return p.expr(block, e) }
 		head := operatorNames[n.Operator]

@@ -12,9 +12,6 @@ func unsoundNode(query *plan.Query, n *plan.Node, seen map[*plan.Node]bool) *pla
 	if seen[n] {
 		return nil
 	}
-	if len(n.Inputs) == 0 && n.Always && len(n.Columns) == 0 {
-		return nil
-	}
 	if seen[n] = true; len(n.Inputs) == 0 || !operatorIsSound(n, n.Inputs[0].Types()) {
 		return n
 	}

@@ -30,6 +30,9 @@ func (c *checker) streamed(operator cql.StreamOperator, keyword cql.Span, inner 
 	} else {
 		c.refuseInstants(inner.uses.instants)
 	}
+	if operator == cql.RStream && len(inner.uses.named) == 0 && c.errors == 0 {
+		c.fail(keyword, "this RSTREAM reads no stream or table, so it would never be due", "add FROM and a stream or a table")
+	}
 	if inner.uses.correlated {
 		c.fail(keyword, c.text(keyword)+" makes a stream, which cannot use the columns of an outer query",
 			"move the condition that uses them out of it")

@@ -22,7 +22,7 @@ func (p *Planner) from(s *Select, sc *scope, later []*plan.Expr) *flow {
 	case s.From == nil && sc.rows != nil:
 		f, terms = sc.rows.clone(), s.Where
 	case s.From == nil:
-		f, terms = flowOver(unit(), false), s.Where
+		f, terms = flowOver(p.unit(), false), s.Where
 	case s.Driven:
 		all := s.From.conditions(plus(later, s.Where...))
 		f, terms = j.attach(p.item(s, s.Driver, sc, all), s.From, s.Where, all)

@@ -9,7 +9,8 @@ import (
 type Planner struct {
 	subqueries []*Subquery
 	variables  int
-	top        scope // for whatever is not correlated
+	source     plan.Source // for unit
+	top        scope       // for whatever is not correlated
 }
 
 // NewSubquery returns the expression for a subquery.
@@ -29,7 +30,11 @@ func (p *Planner) NewSubquery(s *Subquery) *plan.Expr {
 }
 
 // Plan returns the node that gives the results of a query, which is not correlated. No other node reads it.
-func (p *Planner) Plan(q *Query) *plan.Node { return p.build(q, &p.top) }
+// The source is any stream or table that the query reads.
+func (p *Planner) Plan(q *Query, source plan.Source) *plan.Node {
+	p.source = source
+	return p.build(q, &p.top)
+}
 
 // node returns the one node of a query that others read. If it is correlated, the scope's hidden columns come first.
 func (p *Planner) node(q *Query, sc *scope) *plan.Node {
@@ -107,8 +112,14 @@ func newNode(operator plan.Operator, inputs ...*plan.Block) *plan.Node {
 	return &plan.Node{Operator: operator, Inputs: inputs, Columns: inputs[0].Types()}
 }
 
-// unit returns a relation that always has one row, with no columns.
-func unit() *plan.Node { return &plan.Node{Operator: plan.Group, Always: true} }
+// unit returns a relation that always has one row, with no columns: the one group of none of a source's rows.
+func (p *Planner) unit() *plan.Node {
+	item := plan.Item{Source: p.source}
+	if p.source.IsStream() {
+		item.Window = nowWindow
+	}
+	return &plan.Node{Operator: plan.Group, Always: true, Inputs: []*plan.Block{{Items: []plan.Item{item}, Where: no}}}
+}
 
 // columnsOf returns all the columns of a block's first item.
 func columnsOf(types []column.Type) []*plan.Expr {

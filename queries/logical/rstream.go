@@ -91,7 +91,7 @@ func buriesNow(blocks []*plan.Block) (buried bool) {
 //
 // The relation is a subquery whose outer row is the tick, so it is worked out for each tick, and lasts as long.
 func (p *Planner) rstreamAfresh(s *Streamed) *plan.Node {
-	ticks := s.ticks(s.Query.witness())
+	ticks := s.ticks(p.witness(s.Query))
 	f := flowOver(ticks, true)
 	f.bind(now, now)
 	f = f.cutTo(plan.Rows, []*plan.Expr{now}, carryInstant)
@@ -109,7 +109,7 @@ func (p *Planner) rstreamAfresh(s *Streamed) *plan.Node {
 }
 
 // witness returns a relation that has rows whenever q has: one of its SLIDE windows, or else one that always does.
-func (q *Query) witness() plan.Item {
+func (p *Planner) witness(q *Query) plan.Item {
 	if s := q.Select; s != nil && s.From != nil && (!s.Grouped || len(s.Keys) > 0 || s.SkipEmpty) {
 		for _, slot := range s.From.required() {
 			if it := s.Items[slot]; it.Source != nil && it.Window.Slide != nil {
@@ -117,7 +117,7 @@ func (q *Query) witness() plan.Item {
 			}
 		}
 	}
-	return plan.Item{Source: unit()}
+	return plan.Item{Source: p.unit()}
 }
 
 // required returns the items that are on no optional side.
