@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
 )
 
-// Define adds the streams, tables and queries in the text of a rule file. Its queries may read what is already
+// Define adds the definitions in the text of a YAML rule file. Its queries may read what is already
 // there. Its paths are relative to the working directory; since rules can name files, give SQL from others to
 // [Engine.Register] instead.
 //
@@ -19,6 +20,7 @@ import (
 func (e *Engine) Define(rules string) error { return e.defineRules("rules", []byte(rules), ".") }
 
 // DefineFile is [Engine.Define] for a file, to which its paths are relative.
+// A file whose name ends in .sql holds statements.
 func (e *Engine) DefineFile(path string) error {
 	rules, err := os.ReadFile(path)
 	if err != nil {
@@ -89,6 +91,26 @@ type Query struct {
 	// Handler, unless nil, is subscribed from the query's first result on. [Engine.Subscribe] comes a moment
 	// later, so it can miss some if rows or time are flowing.
 	Handler Handler
+
+	Alert    *Alert    // for a query that gives a relation
+	Throttle *Throttle // for one that gives a stream
+	// Once retires the query, or each instance of a template, after its first result.
+	Once bool
+}
+
+// An Alert gives one result when a key has been in a relation for some time without a break,
+// and the same row with [Result.Removed] when the key leaves.
+type Alert struct {
+	// By names the output columns that make a key. Nil stands for the query's GROUP BY, or else its PARTITION BY.
+	// An empty slice makes one key of all the rows.
+	By  []string
+	For time.Duration
+}
+
+// A Throttle lets a result pass, and then drops those with the same key for some time.
+type Throttle struct {
+	By    []string // the output columns that make a key; with none, all results share one
+	Every time.Duration
 }
 
 // Register adds a query. It sees the rows that come from now on, and tables as they stand.
@@ -113,7 +135,7 @@ func (e *Engine) Register(q Query) error {
 }
 
 // Unregister removes a query, or a template with all its instances, and frees its name.
-// Its subscriptions end once they have had the results so far.
+// Its subscriptions end once they have had the results so far. A query that another reads cannot be removed.
 func (e *Engine) Unregister(query string) error {
 	return e.change(func() error {
 		q, err := e.query(query)

@@ -35,8 +35,12 @@ type Options struct {
 	Now func() time.Time
 
 	// Logger takes warnings: about rules, about bad rows that are skipped, and about the first late rows of each
-	// live stream. The default is [slog.Default].
+	// live stream. It takes the failures of queries as errors. The default is [slog.Default].
 	Logger *slog.Logger
+
+	// OnFailure, unless nil, is told of each query or instance that passes a run-time limit, after its last result.
+	// It runs as a [Handler] does, so it may call the engine.
+	OnFailure func(*QueryError)
 
 	// Backlog is how many results may queue behind a busy [Handler] before new rows must wait.
 	// The default is 100,000.
@@ -76,7 +80,7 @@ func Open(options Options) (*Engine, error) {
 	e := &Engine{options: options, done: make(chan struct{})}
 	e.sources, e.loaders, e.warnedLate = map[string]*source{}, map[string]*loader{}, map[*catalog.Source]bool{}
 	var err error
-	if e.machine, err = machine.New(nil, machine.Options{Replay: options.Recorded, Now: options.Now, Deliver: e.post}); err != nil {
+	if e.machine, err = machine.New(nil, machine.Options{Replay: options.Recorded, Now: options.Now, Deliver: e.post, Retire: e.postFailure}); err != nil {
 		return nil, err
 	}
 	if options.Recorded {

@@ -33,7 +33,7 @@ func Example() {
 	// Output: map[sym:ACME worth:1250]
 }
 
-// Each instance of a template is a query of its own. This handler makes them fire once.
+// Each instance of a template is a query of its own. These fire once.
 func ExampleEngine_AddInstances() {
 	engine, err := eddyq.Open(eddyq.Options{})
 	check(err)
@@ -43,12 +43,11 @@ func ExampleEngine_AddInstances() {
 	check(engine.Register(eddyq.Query{
 		Name: "alert",
 		SQL:  "SELECT price FROM trades WHERE sym = :sym AND price > :level",
+		Once: true,
 		Handler: func(r eddyq.Result) {
 			var price float64
 			check(r.Scan(&price))
 			fmt.Println(r.ID, "fired at", price, "for", r.Tags()["desk"])
-			_, err := engine.RemoveInstances(r.Query, r.ID)
-			check(err)
 		},
 	}))
 	check(engine.AddInstances("alert",

@@ -8,12 +8,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/literal"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/queries"
+	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
 // An Instance is a template with values for its parameters.
@@ -24,6 +26,8 @@ type Instance struct {
 	Params Row
 	// Tags come back in each result.
 	Tags map[string]string
+	// Expires, unless zero, is the instant on the query's clock at which the instance retires, before any result there.
+	Expires time.Time
 }
 
 // AddInstances adds instances to a template: all of them or, if any is wrong, none. One with an ID that exists
@@ -73,9 +77,11 @@ func (e *Engine) template(name string) (*machine.Query, error) {
 	return q, err
 }
 
-// An instanceTable holds instances as the catalog takes them, in text: the id, the parameters, then the tags.
+// An instanceTable holds instances as the catalog takes them, in text: the id, the parameters, the tags,
+// and the expiry if any has one.
 type instanceTable struct {
 	names  []string
+	tags   []string
 	cells  *column.Batch
 	params []queries.Param
 	byName namer // of params
@@ -98,7 +104,11 @@ func newInstanceTable(params []queries.Param, instances []Instance, bounds bound
 	for _, instance := range instances {
 		maps.Copy(tags, instance.Tags)
 	}
-	t.names = append(t.names, slices.Sorted(maps.Keys(tags))...)
+	t.tags = slices.Sorted(maps.Keys(tags))
+	t.names = append(t.names, t.tags...)
+	if slices.ContainsFunc(instances, func(i Instance) bool { return !i.Expires.IsZero() }) {
+		t.names = append(t.names, rulefile.Expires)
+	}
 	t.cells = column.NewBatch(slices.Repeat([]column.Type{column.String}, len(t.names))...)
 	return t
 }
@@ -119,15 +129,37 @@ func (t *instanceTable) add(instance Instance) (name string, err error) {
 			return p.Name, err
 		}
 	}
-	for col := 1 + len(t.params); col < len(t.names); col++ {
-		if tag, ok := instance.Tags[t.names[col]]; !ok {
+	col := 1 + len(t.params)
+	for _, name := range t.tags {
+		if tag, ok := instance.Tags[name]; !ok {
 			t.cells.Columns[col].AppendNull()
+		} else if strings.EqualFold(name, rulefile.Expires) {
+			return name, errors.New("no tag can have this name (set Instance.Expires)")
 		} else if err := t.appendText(col, tag); err != nil {
-			return t.names[col], err
+			return name, err
+		}
+		col++
+	}
+	if col < len(t.names) {
+		if err := t.appendExpiry(&t.cells.Columns[col], instance.Expires); err != nil {
+			return rulefile.Expires, err
 		}
 	}
 	t.cells.Len++
 	return "", nil
+}
+
+func (t *instanceTable) appendExpiry(cells *column.Vector, expires time.Time) error {
+	if expires.IsZero() {
+		cells.AppendNull()
+		return nil
+	}
+	nanos, err := nanosOf(expires)
+	if err == nil {
+		t.text = literal.AppendTimestamp(t.text[:0], nanos)
+		cells.AppendText(t.text)
+	}
+	return err
 }
 
 func (t *instanceTable) appendText(col int, text string) error {

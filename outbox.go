@@ -64,6 +64,7 @@ func (e *Engine) deliver() {
 func (e *Engine) handle(p *packet) {
 	e.mu.Unlock()
 	defer e.mu.Lock()
+	e.report(p)
 	o := &e.outbox
 	for ; p.next < len(p.entries); p.next, p.served = p.next+1, 0 {
 		en := &p.entries[p.next]

@@ -7,14 +7,16 @@ import (
 	"github.com/eddyq/eddyq/internal/engine"
 )
 
-// A packet is a copy of a batch of the engine's results, which are valid only while it is locked.
+// A packet is a copy of a batch of the engine's results, which are valid only while it is locked, or else some failures.
 // Everything in it is allocated for the batch, and nothing for one result.
 type packet struct {
 	contents *contents
 	entries  []entry
+	failures []QueryError
 	behind   bool // whether it was posted while a handler was running, and so counts as backlog
 
 	next, served int // the next entry, and how many of its subscriptions have had it
+	reported     int // of failures
 }
 
 // contents are the part of a packet that its results keep. They never change.

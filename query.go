@@ -4,15 +4,17 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/literal"
 )
 
-// A registered query enters the catalog as a rule file of three lines, with all but plain ASCII escaped,
+// A registered query enters the catalog as a rule file, with all but plain ASCII escaped,
 // so that no name and no SQL can be taken for YAML:
 //
 //	queries:
@@ -31,8 +33,29 @@ func (q Query) asRules() ([]byte, error) {
 		return nil, &RuleError{File: q.Name, Message: "the query has no SQL"}
 	case !utf8.ValidString(q.Name) || !utf8.ValidString(q.SQL):
 		return nil, &RuleError{File: q.Name, Message: "the query is not valid UTF-8"}
+	case q.Throttle != nil && q.Throttle.Every <= 0:
+		return nil, &RuleError{File: q.Name, Message: "a Throttle needs an Every above 0"}
 	}
-	return fmt.Appendf(nil, "queries:\n- name: %+q\n  sql: %+q\n", q.Name, q.SQL), nil
+	rules := fmt.Appendf(nil, "queries:\n- name: %+q\n  sql: %+q\n  once: %t\n", q.Name, q.SQL, q.Once)
+	if a := q.Alert; a != nil {
+		rules = appendHold(rules, "alert", "for", a.For, a.By)
+	}
+	if t := q.Throttle; t != nil {
+		rules = appendHold(rules, "throttle", "every", t.Every, t.By)
+	}
+	return rules, nil
+}
+
+func appendHold(rules []byte, kind, periodKey string, period time.Duration, by []string) []byte {
+	rules = fmt.Appendf(rules, "  %s: {%s: %s", kind, periodKey, literal.FormatDuration(int64(period)))
+	if by != nil {
+		rules = append(rules, ", by: ["...)
+		for _, name := range by {
+			rules = fmt.Appendf(rules, "%+q, ", name)
+		}
+		rules = append(rules, ']')
+	}
+	return append(rules, "}\n"...)
 }
 
 // locate moves problems from the rule file, which the caller never saw, to the SQL.

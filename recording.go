@@ -17,7 +17,8 @@ import (
 // Until then the latest instant is open, since more rows may come at it. Afterwards only [Engine.Close] is of use.
 //
 // If a query missed late rows, its results are incomplete, and the error wraps [ErrLate] and names the setting that
-// would have admitted them. Finish needs [Options.Recorded], and waits for handlers as Close does.
+// would have admitted them. If any query failed, it wraps the first [*QueryError].
+// Finish needs [Options.Recorded], and waits for handlers as Close does.
 func (e *Engine) Finish() error {
 	if !e.options.Recorded {
 		return errors.New("only a recording can be finished: open the engine with Options.Recorded")
@@ -38,6 +39,8 @@ type recording struct {
 	watermarks map[*catalog.Source]int64 // of the streams that have one, until time has begun
 	begun      bool
 	late       []lateness
+	failure    *QueryError // the first
+	failures   int
 }
 
 func newRecording(m *machine.Machine) *recording {
@@ -84,6 +87,12 @@ func (r *recording) begin(first int64) {
 	r.machine.Begin(first)
 }
 
+func (r *recording) noteFailure(failure QueryError) {
+	if r.failures++; r.failure == nil {
+		r.failure = &failure
+	}
+}
+
 func (r *recording) finish() error {
 	if r.earliest == math.MaxInt64 {
 		r.earliest = r.opened
@@ -95,6 +104,11 @@ func (r *recording) finish() error {
 	var errs []error
 	for _, late := range r.late {
 		errs = append(errs, late)
+	}
+	if r.failures > 1 {
+		errs = append(errs, fmt.Errorf("%w (and %d more failed)", r.failure, r.failures-1))
+	} else if r.failures == 1 {
+		errs = append(errs, r.failure)
 	}
 	return errors.Join(errs...)
 }
