@@ -79,7 +79,12 @@ func (s *Server) unknown(kind, name string) error {
 		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its rows go to POST /v1/%[2]ss/%[1]s", source.Name, source.Kind(), kind)
 	}
 	if q := m.Query(name); q != nil {
-		return refusalf(http.StatusNotFound, "%q is a query, not a %s: its results are at GET /v1/queries/%[1]s/results", q.Name, kind)
+		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its results are at GET /v1/queries/%[1]s/results", q.Name, q.Kind(), kind)
+	}
+	for _, w := range m.Windows() {
+		if strings.EqualFold(w.Name, name) {
+			return refusalf(http.StatusNotFound, "%q is a window, not a %s: its stream fills it, and a query such as SELECT * FROM %[1]s gives its rows", w.Name, kind)
+		}
 	}
 	var names []string
 	for _, source := range m.Sources() {

@@ -23,6 +23,7 @@ streams:
   wide: {columns: {a: int, b: int, c: int, d: int, e: int, f: int, g: int, h: int}}
 tables:
   listings: {columns: {sym: string, sector: string}, key: [sym]}
+windows: {latest: {stream: wide, window: ROWS 1}}
 queries:
   - {name: prices, sql: SELECT price FROM trades}
   - {name: numbers, sql: SELECT n FROM loose}

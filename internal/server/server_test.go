@@ -16,6 +16,7 @@ func TestMistakesNameTheWayOut(t *testing.T) {
 		{"POST /v1/streams/listings", `404 …is a table, not a stream…POST /v1/tables/listings"}`},
 		{"POST /v1/tables/trades", `404 …POST /v1/streams/trades"}`},
 		{"POST /v1/tables/alert", `404 …GET /v1/queries/alert/results"}`},
+		{"GET /v1/queries/LATEST/results", `404 …is a window, not a query…SELECT * FROM latest gives its rows"}`},
 		{"GET /v1/queries/alret/results", `404 …did you mean \"alert\"?"}`},
 		{"GET /v1/queries/alert/result", `404 …did you mean \"/v1/queries/alert/results\"?"}`},
 		{"POST /v1/stream/trades", `404 …did you mean \"/v1/streams/trades\"?"}`},

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,13 +42,14 @@ type Service struct {
 	machine  *machine.Machine
 	api      *server.Server
 	listener net.Listener
+	failures *failureLog
 }
 
 // Open starts the rules and listens. Connections wait until [Service.Run], which must be called.
 func Open(c Config) (*Service, error) {
-	store, latency := results.NewStore(results.Limits{}), new(metrics.Latency)
+	store, latency, failures := results.NewStore(results.Limits{}), new(metrics.Latency), new(failureLog)
 	options := c.Tuning
-	options.Now, options.Deliver, options.Latency = time.Now, store.Append, latency.Observe
+	options.Now, options.Deliver, options.Latency, options.Retire = time.Now, store.Append, latency.Observe, failures.note
 	m, err := machine.New(c.Rules, options)
 	if err != nil {
 		return nil, err
@@ -59,7 +61,7 @@ func Open(c Config) (*Service, error) {
 	if c.Address.insecure {
 		c.Log.Warn("There is no authentication: whoever can reach the address can send rows and read results")
 	}
-	return &Service{log: c.Log, machine: m, listener: listener, api: server.New(server.Options{
+	return &Service{log: c.Log, machine: m, listener: listener, failures: failures, api: server.New(server.Options{
 		Machine: m, Results: store, Log: c.Log, Now: time.Now, Workers: c.Workers,
 		Host: c.Address.host, AnyHost: c.Address.insecure,
 		Metrics: metrics.Handler(metrics.Sources{Stats: m.Stats, Latency: latency, Now: time.Now, Version: c.Version}, c.Log),
@@ -76,6 +78,7 @@ func (s *Service) Run(ctx context.Context) error {
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	s.log.Info("Everything is in memory: rows, windows and results are lost when eddyq stops")
+	s.warnOfViews()
 	s.log.Info("Listening", "address", s.listener.Addr().String(), "queries", s.machine.Stats().Queries)
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -94,6 +97,13 @@ func (s *Service) Run(ctx context.Context) error {
 	return err
 }
 
+func (s *Service) warnOfViews() {
+	views := slices.DeleteFunc(s.machine.Queries(), func(q *machine.Query) bool { return q.View == nil })
+	if len(views) > 0 {
+		s.log.Warn("Views are kept in memory only: each runs as a named query, starts empty and stores no results", "views", len(views))
+	}
+}
+
 // tick lets time pass for the machine, so that rows leave their windows with no arrival needed.
 func (s *Service) tick(ctx context.Context) {
 	ticker := time.NewTicker(tickEvery)
@@ -102,6 +112,7 @@ func (s *Service) tick(ctx context.Context) {
 		select {
 		case <-ticker.C:
 			s.machine.Tick()
+			s.failures.flush(s.log)
 		case <-ctx.Done():
 			return
 		}
@@ -119,5 +130,6 @@ func (s *Service) stop(ctx context.Context, web *http.Server) {
 		_ = web.Close() // it reports only on the listener, which is closed already
 	}
 	draining.Wait()
+	s.failures.flush(s.log)
 	s.log.Info("Stopped")
 }

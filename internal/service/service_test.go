@@ -3,6 +3,7 @@ package service_test
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -21,7 +22,7 @@ queries:
   - {name: echo, sql: SELECT device FROM beats}
 `
 
-func config(t *testing.T, at string) service.Config {
+func config(t *testing.T, rules, at string) service.Config {
 	c, problems := catalog.Parse("rules.yaml", []byte(rules), "")
 	address, err := service.ParseAddress(at, false)
 	if c == nil || err != nil {
@@ -31,8 +32,10 @@ func config(t *testing.T, at string) service.Config {
 }
 
 // start returns a running service's URL, and a function that stops it.
-func start(t *testing.T) (url string, stop func()) {
-	s, err := service.Open(config(t, "127.0.0.1:0"))
+func start(t *testing.T, rules string, log io.Writer) (url string, stop func()) {
+	c := config(t, rules, "127.0.0.1:0")
+	c.Log = slog.New(slog.NewTextHandler(log, nil))
+	s, err := service.Open(c)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +65,7 @@ func call(t *testing.T, url, body string) io.Reader {
 }
 
 func TestTimeAloneGivesResults(t *testing.T) {
-	url, stop := start(t)
+	url, stop := start(t, rules, io.Discard)
 	defer stop()
 	follower := bufio.NewReader(call(t, url+"/v1/queries/silent/results", ""))
 	call(t, url+"/v1/streams/beats", `{"device":"d1"}`)
@@ -78,8 +81,38 @@ func TestTimeAloneGivesResults(t *testing.T) {
 	}
 }
 
+func TestFailuresAreLoggedAndCounted(t *testing.T) {
+	var log strings.Builder
+	rules := `
+streams: {s: {columns: {n: int}}}
+limits: {instant_results: 2}
+views: [{name: total, sql: SELECT sum(n) AS n FROM s}]
+queries:
+  - {name: first, sql: SELECT n FROM s, once: true}
+  - name: pairs
+    sql: SELECT w.n FROM s, s [ROWS 9] w WHERE w.n > :least
+    params:`
+	for i := range 12 {
+		rules += fmt.Sprintf("\n      - {id: i%d, least: 0}", i)
+	}
+	url, stop := start(t, rules, &log)
+	call(t, url+"/v1/streams/s", "n\n1\n2\n3\n4\n")
+	scraped, _ := io.ReadAll(call(t, url+"/metrics", ""))
+	total, _ := io.ReadAll(call(t, url+"/v1/queries/total/results?follow=false", ""))
+	stop()
+	got := string(scraped) + string(total) + log.String()
+	for want, times := range map[string]int{
+		`eddyq_queries{state="failed"} 12`: 1, `eddyq_queries{state="running"} 1` + "\n": 1, `"op":"+","row":{"n":10}`: 1,
+		"Views are kept in memory only": 1, "query=pairs id=i": 10, "raise limits.instant_results": 10, "query=pairs count=2": 1, "query=first": 0,
+	} {
+		if n := strings.Count(got, want); n != times {
+			t.Errorf("%q is there %d times, not %d; the log is\n%s", want, n, times, log.String())
+		}
+	}
+}
+
 func TestAReaderThatNeverReadsDoesNotHoldUpAStop(t *testing.T) {
-	url, stop := start(t)
+	url, stop := start(t, rules, io.Discard)
 	call(t, url+"/v1/queries/echo/results", "")
 	call(t, url+"/v1/streams/beats", "device\n"+strings.Repeat(strings.Repeat("d", 1<<16)+"\n", 400))
 	began := time.Now()
@@ -89,9 +122,9 @@ func TestAReaderThatNeverReadsDoesNotHoldUpAStop(t *testing.T) {
 }
 
 func TestAnAddressInUseIsReported(t *testing.T) {
-	url, stop := start(t)
+	url, stop := start(t, rules, io.Discard)
 	defer stop()
-	if _, err := service.Open(config(t, strings.TrimPrefix(url, "http://"))); err == nil || !strings.Contains(err.Error(), "--web.listen-address") {
+	if _, err := service.Open(config(t, rules, strings.TrimPrefix(url, "http://"))); err == nil || !strings.Contains(err.Error(), "--web.listen-address") {
 		t.Errorf("got %v", err)
 	}
 }
