@@ -15,15 +15,13 @@ const (
 const boundIt = "give it a window such as [RANGE 1h], [ROWS 1000] or [PARTITION BY key ROWS 1]"
 
 // warnOfGrowth warns of each stream whose rows would all be kept for ever. A stream that is joined with anything is kept.
-// One that stands alone is not, if all that is wanted is its new rows or some running aggregates.
+// One that stands alone is not, if all that is wanted is its new rows, its top rows or some running aggregates.
 func (c *checker) warnOfGrowth(s *selection, wanted demand) {
 	switch body := &s.body; {
 	case len(s.items) > 1, s.hasSubquery && !body.Grouped, s.subqueryInRows, s.keepsValues:
 		wanted = allRows
-	case body.Grouped, body.Distinct:
+	case body.Grouped, body.Distinct, body.Limit != nil:
 		wanted = summary
-	case body.Limit != nil:
-		wanted = allRows
 	}
 	for _, it := range s.items {
 		w := &it.Window

@@ -20,6 +20,11 @@ func TestRowsDoNotAllocate(t *testing.T) {
 		{"band join", "a b", "SELECT ISTREAM(a.k) FROM a [ROWS 5] JOIN b [RANGE 4s] ON b.x BETWEEN a.x AND a.x + 1 WHERE a.sym = :sym AND a.y < :n"},
 		{"reordered and partitioned", "a c", "SELECT c.x FROM c JOIN a [PARTITION BY sym ROWS 2] USING (sym) WHERE c.sym = :sym AND a.x < :n"},
 		{"RSTREAM", "a", "SELECT RSTREAM(x) FROM a [ROWS 3] WHERE sym = :sym AND x < :n"},
+		{"shared groups", "a", "SELECT avg(x), max(y) FROM a [RANGE 2s] GROUP BY sym HAVING sym = :sym AND sum(x) > :n"},
+		{"a group for each", "a", "SELECT count(*), sum(x * 0.1) FROM a [ROWS 500] WHERE sym = :sym AND y > :n"},
+		{"bars", "a", "SELECT RSTREAM(last(x)) FROM a [RANGE 1s SLIDE 1s] GROUP BY sym HAVING sym = :sym AND sum(x) > :n"},
+		{"previous", "a", "SELECT x FROM a WHERE sym = :sym AND previous(x BY sym) < :n"},
+		{"per-row average", "a", "SELECT a.x FROM a JOIN a [RANGE 1s PRECEDING] w USING (k) WHERE a.sym = :sym HAVING avg(w.x) > :n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(t, eddy.Adaptive)
@@ -63,6 +68,11 @@ func TestStateStaysFlat(t *testing.T) {
 		{"lateness", "c", "SELECT x FROM c [RANGE 1s] WHERE x < 5", nil},
 		{"unbounded ISTREAM", "a", "SELECT ISTREAM(*) FROM a [ROWS UNBOUNDED] WHERE x < 5", nil},
 		{"RSTREAM", "a", "SELECT RSTREAM(sym) FROM a [ROWS 3] WHERE x < 500", nil},
+		{"running aggregates", "a", "SELECT ISTREAM(k, min(x), max(x), sum(y) / 100000) FROM a GROUP BY k", nil},
+		{"running top", "a", "SELECT ts, x FROM a ORDER BY x DESC LIMIT 3", nil},
+		{"groups that pass", "a", "SELECT k, count(*) FROM a [RANGE 1s] GROUP BY k", fresh},
+		{"filtered groups that pass", "a", "SELECT k, median(y) FROM a [RANGE 1s] WHERE x < 5 GROUP BY k", fresh},
+		{"previous within", "a", "SELECT x FROM a WHERE previous(y BY k WITHIN 1s) = 0", fresh},
 		{"keys that expire", "a b", "SELECT b.x FROM b JOIN a [PARTITION BY sym ROWS 2 RANGE 1s] USING (sym)", fresh},
 		{"idle key", "a b", "SELECT b.x FROM b JOIN a [PARTITION BY k ROWS 1] USING (k)", func(r *rig, round int) {
 			r.draw = func() (k, x, y int) { return min(round, 1) * (1 + r.random.IntN(50)), 0, 0 }
@@ -133,6 +143,18 @@ func TestAThousandJoinsHoldEachRowOnce(t *testing.T) {
 	}
 	if one, all := held(1), held(1000); all.Rows != 2*rows || all.Bytes > one.Bytes*11/10 {
 		t.Errorf("of %d rows, one join holds %+v, and a thousand hold %+v", 2*rows, one, all)
+	}
+}
+
+func TestAHundredAveragesHoldEachRowOnce(t *testing.T) {
+	const longest = 20_000
+	r := newRig(t, eddy.Adaptive)
+	r.define("q", "SELECT ISTREAM(sym) FROM a [RANGE :span] GROUP BY sym HAVING avg(x) > :level")
+	r.put("q", 100, "span level", func(id int) []any { return []any{fmt.Sprint((id+1)*longest/100, "ms"), 5000} })
+	r.feed(3*longest, r.sources("a")...)
+	// Eviction waits until it pays, in the stream's SteM and in the operator.
+	if held := r.held(); held.Rows < longest || held.Rows > 3*longest {
+		t.Errorf("%d rows are held for windows of up to %d", held.Rows, longest)
 	}
 }
 
