@@ -34,6 +34,18 @@ var strayHints = map[string]string{
 	"]":       "check that the brackets match",
 }
 
+// foreignWords are those of other dialects that pass for a name, so that the trouble shows only after them.
+var foreignWords = map[string]string{
+	"RANGE":     windowBrackets,
+	"ROWS":      windowBrackets,
+	"PARTITION": windowBrackets,
+	"RECURSIVE": "a query cannot read itself; remove RECURSIVE",
+	"LATERAL":   "join on a condition, or use a subquery in an expression, which may read the row at hand",
+	"OVER":      "the periods are OVER TIME(1m), OVER EVERY TIME(1m) and TRIGGER OVER TIME(1m); for rows use a window such as [ROWS 100]",
+}
+
+const windowBrackets = "a window goes in brackets, as in trades [RANGE 15 SECONDS]"
+
 const theEnd = "the end of the query"
 
 const clauseOrder = "the order is SELECT, FROM, JOIN, WHERE, GROUP BY, HAVING, ORDER BY, LIMIT; all but JOIN come once"
@@ -78,7 +90,7 @@ func (p *parser) unexpectedWith(wanted, hint string, keywords []string) {
 			return
 		}
 	}
-	hint = cmp.Or(p.misspelling(keywords), hint, p.generalHint(wanted))
+	hint = cmp.Or(p.misspelling(keywords), hint, foreignWords[strings.ToUpper(before)], p.generalHint(wanted))
 	if t.kind == endToken && before != "" {
 		p.fail(p.previous.Span, fmt.Sprintf(`expected %s after "%s", but the query ends`, wanted, before), hint)
 		return

@@ -1,5 +1,7 @@
 package cql
 
+import "strings"
+
 // joins reads one entry of a FROM: an item and whatever is joined to it.
 func (p *parser) joins() From {
 	defer p.ascend(p.depth)
@@ -105,6 +107,10 @@ func (p *parser) period() *Period {
 		return nil
 	}
 	start := p.token.Offset
+	if p.alias == p.previous.Span && strings.EqualFold(p.alias.In(p.text), "RESET") {
+		p.fail(p.alias, "there is no RESET OVER", "OVER TIME starts afresh in each period, and TRIGGER OVER TIME never does")
+		return nil
+	}
 	period := &Period{Trigger: p.accept("TRIGGER")}
 	p.expect("OVER")
 	period.Every = p.accept("EVERY")

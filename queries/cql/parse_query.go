@@ -187,7 +187,9 @@ func (p *parser) selectList(s *Select) (operator token) {
 
 func (p *parser) quantifier(s *Select) {
 	if p.at("DISTINCT") {
-		s.Distinct = p.next().Span
+		if s.Distinct = p.next().Span; p.at("ON") {
+			p.fail(p.token.Span, "there is no DISTINCT ON", "for each key's latest row use a window such as [PARTITION BY key ROWS 1]")
+		}
 	} else if p.at("ALL") {
 		// ALL is not reserved, so it is a column unless an output follows.
 		if after := p.peek(); after.key == "*" || after.kind != symbolToken && after.kind != endToken && after.role == free {
