@@ -99,9 +99,9 @@ func (c *checker) argument(f plan.Function, name string, x operand) (operand, co
 			x = c.numeric(x, name)
 		}
 	case plan.Min, plan.Max:
-		x = c.comparable(orString(x), name)
+		x = c.comparable(c.orStringUnlessOpen(x), name)
 	case plan.First, plan.Last:
-		x = orString(x)
+		x = c.orStringUnlessOpen(x)
 	case plan.Median, plan.Percentile:
 		return c.need(x, column.Double, name), column.Double
 	default:

@@ -11,7 +11,7 @@ import (
 func (b *binder) previous(e *cql.Previous) operand {
 	inner := *b
 	inner.clause = "previous"
-	args := append([]operand{orString(inner.bind(e.X))}, inner.bindAll(e.By)...)
+	args := append([]operand{b.orStringUnlessOpen(inner.bind(e.X))}, inner.bindAll(e.By)...)
 	for i, key := range args[1:] {
 		args[1+i] = b.comparable(orString(key), "BY")
 	}

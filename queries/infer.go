@@ -84,6 +84,15 @@ func (c *checker) isOpen(e *plan.Expr) bool {
 	return c.stage == inferring && e.Type == column.Unknown && e.Has(plan.Param)
 }
 
+// orStringUnlessOpen is orString for a value whose type is passed on. One that is still open must not pass
+// for a string, or the parameters that it meets would become strings.
+func (c *checker) orStringUnlessOpen(x operand) operand {
+	if x.valid() && c.isOpen(x.Expr) {
+		return x
+	}
+	return orString(x)
+}
+
 // infer passes the type that a use gives e down to the parameters that decide e's type.
 func (c *checker) infer(e *plan.Expr, t column.Type, how evidence) {
 	if c.stage != inferring || e.Type != column.Unknown && how != required {

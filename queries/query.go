@@ -113,7 +113,7 @@ func (q *query) mayBeStream() bool {
 // settle makes a query a stream or a relation, and reports what that rules out. The demand matters only to a relation.
 func (c *checker) settle(q *query, asStream bool, wanted demand) {
 	for i := range q.outputs {
-		q.setOutput(i, orString(q.outputs[i].operand))
+		q.setOutput(i, c.orStringUnlessOpen(q.outputs[i].operand))
 	}
 	switch {
 	case q.sel != nil:
