@@ -37,6 +37,7 @@ type checker struct {
 	repeated       int  // bytes that the text would gain if what the plan repeats were written out
 	nestings       int  // see nest
 	periodic       bool // as the whole query is
+	timedReads     int  // of streams and timed tables, in the text: a plain filter has one, whatever the planner leaves out
 	learned        bool // whether a parameter's type has changed
 }
 
@@ -50,13 +51,15 @@ func (c *checker) check() *plan.Query {
 	if c.errors > 0 {
 		return nil
 	}
-	root := c.planner.Plan(&q.Query, c.sources[0])
+	root := c.planner.Plan(&q.Query, c.sources[0], len(params) > 0)
+	root.Sources = c.sources
 	c.finish(root, held)
 	if c.checkSize(root, q.span); c.errors > 0 {
 		return nil
 	}
 	c.periodic = q.periodic
-	return &plan.Query{Name: c.name, Columns: q.columns(), Params: params, Template: len(params) > 0, Plain: isPlain(root), Root: root}
+	plain := c.timedReads == 1 && isPlain(root)
+	return &plan.Query{Name: c.name, Columns: q.columns(), Params: params, Template: len(params) > 0, Plain: plain, Root: root}
 }
 
 // root binds the whole query, and its alert or throttle.

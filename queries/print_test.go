@@ -89,6 +89,9 @@ func (p *printer) node(depth int, n *plan.Node) {
 		if block.Cause != nil {
 			p.line(depth+1, "cause %s", expr(block.Cause))
 		}
+		if block.Origin != nil {
+			p.line(depth+1, "origin %s", expr(block.Origin))
+		}
 	}
 }
 

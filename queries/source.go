@@ -61,6 +61,9 @@ func (b *binder) findDeclared(it *item, name cql.Name) bool {
 func (c *checker) addSources(it *item, sources ...plan.Source) {
 	c.sources = union(c.sources, sources)
 	for _, source := range sources {
+		if table, isTable := source.(*plan.Table); !isTable || table.Time != plan.NoTime {
+			c.timedReads++
+		}
 		if stream, ok := source.(*plan.Stream); ok && stream.Time == plan.NoTime {
 			it.arrival = stream
 		}

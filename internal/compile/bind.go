@@ -23,6 +23,9 @@ type binding struct {
 func (b *binding) bind(c *circuit, input int, rows []int32, slots []predindex.Slot) {
 	g, w := b.graph, &c.wires[input]
 	f, condition := w.family, w.condition
+	if term := w.startsAfter(c.clock); term != nil {
+		condition = require(condition, f, 0, term)
+	}
 	// Lanes differ between instances, so they are passed as further parameters.
 	params := &column.Batch{Len: len(slots), Columns: slices.Clip(b.params.Columns)}
 	for _, inner := range w.inner {

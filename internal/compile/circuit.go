@@ -30,6 +30,10 @@ type wire struct {
 	cause     *plan.Expr
 	inner     []*circuit // by item; nil for a declared source
 	floors    []int64    // by item
+
+	origin      *plan.Expr // see plan.Block.Origin
+	originOf    *Source
+	hasOwnStart bool // it is driven by boundaries, and its first instant is that of its instance
 }
 
 // A wiring makes the circuits of one plan, for one set of window lengths.
@@ -52,12 +56,13 @@ type wired struct {
 	clock *Clock
 }
 
-// circuit wires a node. One that reads no stream runs on the clock of the node that reads it.
+// circuit wires a node. A query has one clock, which gives all its parts their first instant and says when a table's
+// change takes effect. So only a named query that reads a stream does not run on the clock of its reader.
 func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 	g, clock, isRoot := w.graph, reader, reader == nil
 	var below survey
 	if !w.plain {
-		if below = w.survey(p); len(below.streams) > 0 || isRoot {
+		if below = w.survey(p); isRoot || p.Name != "" && len(below.streams) > 0 {
 			clock = g.clock(below.streams)
 		}
 	}
@@ -141,9 +146,10 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 		if items[i] = (Item{Source: source, window: source.windowSpec(&item.Window, w.params), outer: item.Outer}); item.Of != nil {
 			items[i].indexed = item.Of.Indexed
 		}
-		// Ticks have no floors, so that all the queries with the same triggers share them. Nor has what feeds tracks.
+		// What feeds tracks has no floor. Ticks need one only on a declared stream, whose earlier rows are stored or not
+		// as other queries need them.
 		isFeed := p.Operator == plan.Group && b.Driven && !p.PerRow
-		if source.isStream() && !w.plain && p.Operator != plan.Ticks && !isFeed {
+		if source.isStream() && !w.plain && (p.Operator != plan.Ticks || source.Stream != nil) && !isFeed {
 			drives := b.Driven && i == 0
 			result.floors[i] = w.floor(&items[i], role{of: item.Of, isKept: p.Name == "" || n > 1 && !drives, isCommon: common && drives})
 		}
@@ -166,9 +172,23 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 		result.selected[i] = lower(e, items)
 	}
 	result.cause = lower(b.Cause, items)
+	if b.Origin != nil {
+		result.origin, result.originOf = lower(b.Origin, items), w.source(b.OriginOf, clock)
+	}
+	if first := result.inner[0]; first != nil && first.node.plan.Operator == plan.Boundaries {
+		result.hasOwnStart = w.named == "" && (w.standing == nil || !common)
+	}
 	mode := w.mode(p, b)
 	result.family = g.family(clock, mode, items, narrowProbes(result.condition.Where, mode, items, joins))
 	return result
+}
+
+// source returns the source that a plan's stands for, which has been wired already if it is a node.
+func (w *wiring) source(s plan.Source, clock *Clock) *Source {
+	if node, ok := s.(*plan.Node); ok {
+		return w.circuit(node, clock).node.Output
+	}
+	return w.graph.declared[s]
 }
 
 // lower folds an expression's constants, and makes its positions the columns that they are.

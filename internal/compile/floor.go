@@ -1,6 +1,9 @@
 package compile
 
-import "github.com/eddyq/eddyq/queries/plan"
+import (
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/queries/plan"
+)
 
 // A query starts empty on a shared SteM because it has a floor there: the first position that it sees.
 // The floor is tested like any other predicate.
@@ -64,6 +67,18 @@ func (w *wiring) noteFloor(s *Source) {
 
 // floor returns an item's floor for an instance that is added now.
 func (w *wire) floor(item int) int64 { return w.family.Items[item].Source.resolve(w.floors[item]) }
+
+// startsAfter returns the condition, if one is needed, that keeps from an instance that is added now what a shared
+// node gives for the others alone: the results of rows that are in order already, or a boundary at its first instant.
+func (w *wire) startsAfter(clock *Clock) *plan.Expr {
+	if w.origin != nil && w.originOf.SteM.Position() > 0 {
+		return plan.NewCall(plan.GreaterEqual, column.Bool, w.origin, plan.NewConst(column.IntValue(w.originOf.SteM.Position())))
+	}
+	if w.hasOwnStart && clock.Started && w.inner[0].node.Boundaries().Has(clock.At+1) {
+		return plan.NewCall(plan.Greater, column.Bool, plan.NewCall(plan.Now, column.Timestamp), plan.NewConst(column.TimestampValue(clock.At+1)))
+	}
+	return nil
+}
 
 func (s *Source) resolve(floor int64) int64 {
 	if floor == floorNow {

@@ -73,8 +73,7 @@ type Clock struct {
 	Reads   []*Source // every source of its families
 
 	// For the engine.
-	Fresh   bool  // made since the engine last looked
-	First   int64 // the earliest row that it has been given before starting
+	Fresh   bool // made since the engine last looked
 	Pace    int
 	Until   int64                // see Graph.SetHorizons
 	Cutoffs heap.Min[emit.Owner] // when instances are to retire
@@ -133,7 +132,7 @@ func (g *Graph) clock(streams []*Source) *Clock {
 	if i := slices.IndexFunc(g.Clocks, func(c *Clock) bool { return slices.Equal(c.Streams, streams) }); i >= 0 {
 		return g.Clocks[i]
 	}
-	c := &Clock{Streams: streams, At: window.Dawn, Fresh: true, First: window.Never, id: g.nextSerial()}
+	c := &Clock{Streams: streams, At: window.Dawn, Fresh: true, id: g.nextSerial()}
 	g.Clocks = append(g.Clocks, c)
 	// A clock reads only from clocks over some of its own streams.
 	slices.SortStableFunc(g.Clocks, func(a, b *Clock) int { return len(a.Streams) - len(b.Streams) })

@@ -80,7 +80,7 @@ func (b *binding) describe(c *circuit) (key []byte, varying []*column.Vector) {
 			// A relation is empty before its first instant, so its streams depend on when that is.
 			key = binary.AppendVarint(key, c.clock.At)
 		}
-		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where, w.cause}, w.condition.On, w.selected) {
+		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where, w.cause, w.startsAfter(c.clock)}, w.condition.On, w.selected) {
 			key, used = e.AppendKey(key), e.Params(used)
 		}
 		for i, inner := range w.inner {

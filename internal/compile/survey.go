@@ -18,6 +18,11 @@ func (w *wiring) survey(p *plan.Node) survey {
 	if known {
 		return s
 	}
+	for _, source := range p.Sources {
+		if source.IsStream() {
+			s.streams = append(s.streams, w.graph.declared[source])
+		}
+	}
 	var params []int
 	for _, b := range p.Inputs {
 		params = b.Where.Params(params)

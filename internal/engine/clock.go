@@ -30,7 +30,7 @@ func (e *Engine) startFresh() {
 			continue
 		}
 		c.Fresh = false
-		if limit := e.limit(c); limit != unknown && (!e.options.Replay || e.firstInstant(c, limit) != unknown) {
+		if limit := e.limit(c); limit != unknown && e.firstInstant(c, limit) != unknown {
 			start(c, limit+1)
 		}
 	}
@@ -52,14 +52,19 @@ func advanceWindows(c *compile.Clock) {
 }
 
 // firstInstant returns the instant at which a clock that has been waiting starts, if that is known yet.
+// It depends on the streams alone, so that a query's first instant is the same whoever shares its clock.
 func (e *Engine) firstInstant(c *compile.Clock, limit int64) int64 {
+	first := int64(window.Never)
+	for _, s := range c.Streams {
+		first = min(first, e.inputs[s].first)
+	}
 	switch {
 	case e.options.Replay:
 		return e.firstOfReplay(c)
 	case limit == unknown:
 		return unknown
-	case c.First <= limit:
-		return c.First
+	case first <= limit:
+		return first
 	case !e.isOnEventTime(c):
 		return limit + 1
 	}

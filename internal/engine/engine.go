@@ -83,6 +83,7 @@ type input struct {
 	source  *compile.Source
 	reorder *window.Reorder // for a stream on event time
 	receive window.Receiver
+	first   int64 // the instant of its first row, once that is in order
 	latest  int64 // the greatest timestamp so far
 	ended   bool
 	pace    int // of its plain filters
@@ -112,7 +113,7 @@ func (e *Engine) AddStream(s *plan.Stream) error {
 	if e.graph.Source(s) != nil {
 		return fmt.Errorf("stream %s has been added already", s.Name)
 	}
-	in := &input{source: e.graph.AddStream(s), latest: unknown}
+	in := &input{source: e.graph.AddStream(s), first: window.Never, latest: unknown}
 	if s.Time != plan.NoTime {
 		in.reorder = window.NewReorder(s.Lateness, s.Types())
 	}

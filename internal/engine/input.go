@@ -90,13 +90,11 @@ func (e *Engine) watermark(in *input) (int64, bool) {
 
 // build stores rows that have been put in order, if any query waits for them.
 func (e *Engine) build(s *compile.Source, rows column.Selection, instants []int64) {
+	if in := e.inputs[s]; len(instants) > 0 {
+		in.first = min(in.first, instants[0])
+	}
 	if n := e.replay.within(instants); n > 0 && s.SteM.IsRead() {
 		s.SteM.Build(rows.Slice(0, n), instants[:n], nil)
-		for _, c := range e.graph.Clocks {
-			if !c.Started && slices.Contains(c.Streams, s) {
-				c.First = min(c.First, instants[0])
-			}
-		}
 	}
 }
 

@@ -23,6 +23,11 @@ func NewBoundaries(slides []int64) *Boundaries {
 	return &Boundaries{slides: slides, rows: map[emit.Owner]int{}, out: emit.Buffer{Rows: column.NewBatch()}}
 }
 
+// Has reports whether an instant is a boundary.
+func (b *Boundaries) Has(instant int64) bool {
+	return slices.ContainsFunc(b.slides, func(slide int64) bool { return instant%slide == 0 })
+}
+
 // Reach implements [emit.Scheduler].
 func (b *Boundaries) Reach(after int64, n int) int64 {
 	if b.total == 0 {

@@ -31,8 +31,10 @@ func (p *Planner) NewSubquery(s *Subquery) *plan.Expr {
 
 // Plan returns the node that gives the results of a query, which is not correlated. No other node reads it.
 // The source is any stream or table that the query reads.
-func (p *Planner) Plan(q *Query, source plan.Source) *plan.Node {
-	p.source = source
+func (p *Planner) Plan(q *Query, source plan.Source, isTemplate bool) *plan.Node {
+	if p.source = source; isTemplate && q.IsStream && q.Streamed == nil {
+		return newNode(plan.Rows, p.rowByRow(q, true)...)
+	}
 	return p.build(q, &p.top)
 }
 
@@ -58,20 +60,22 @@ func (p *Planner) build(q *Query, sc *scope) *plan.Node {
 	case q.Streamed != nil:
 		return newNode(q.Streamed.Operator, p.relation(q.Streamed.Query, sc)...)
 	case q.IsStream:
-		return newNode(plan.Rows, p.rowByRow(q)...)
+		return newNode(plan.Rows, p.rowByRow(q, false)...)
 	}
 	return newNode(plan.Changes, p.relation(q, sc)...)
 }
 
 // rowByRow returns the driven blocks that give a stream.
-func (p *Planner) rowByRow(q *Query) []*plan.Block {
+func (p *Planner) rowByRow(q *Query, needsOrigin bool) []*plan.Block {
 	switch {
+	case q.Select != nil && needsOrigin:
+		return []*plan.Block{p.withOrigin(q.Select)}
 	case q.Select != nil:
 		return []*plan.Block{p.selection(q.Select, &p.top, nil)}
 	case q.Set != nil:
 		var blocks []*plan.Block
 		for _, arm := range q.Set.Arms {
-			blocks = append(blocks, convert(p.rowByRow(arm), q.Set.Types)...)
+			blocks = append(blocks, convert(p.rowByRow(arm, needsOrigin), q.Set.Types)...)
 		}
 		return blocks
 	}

@@ -39,6 +39,22 @@ func (p *Planner) selection(s *Select, sc *scope, keys []*plan.Expr) *plan.Block
 	return f.block(each(results, f.eval))
 }
 
+// withOrigin plans a row-by-row SELECT, and sets the block's Origin if it needs one.
+func (p *Planner) withOrigin(s *Select) *plan.Block {
+	driver := s.Items[s.Driver].Source
+	if driver == nil || s.isFilter() {
+		return p.selection(s, &p.top, nil)
+	}
+	wider := *s
+	wider.Outputs = plus(s.Outputs, NewPosition(s.Driver))
+	b, width := p.selection(&wider, &p.top, nil), len(s.Outputs)
+	if b.Items[0].Source != driver {
+		b.Origin, b.OriginOf = b.Select[width], driver
+	}
+	b.Select = b.Select[:width:width]
+	return b
+}
+
 // isFilter reports whether s is a block as it stands, as most queries are.
 func (s *Select) isFilter() bool {
 	isLogical := func(e *plan.Expr) bool {

@@ -72,6 +72,10 @@ type Node struct {
 	Throttle *Hold // for a stream
 	Once     bool  // only the first result passes
 
+	// Sources is set at the root of a query: all that it names, or reads through others. Its streams make the
+	// query's clock, even those that no block reads because they cannot affect the results.
+	Sources []Source
+
 	// Name is set where the node is the root of a named query that another query reads.
 	Name string
 }

@@ -46,6 +46,12 @@ type Block struct {
 	// Cause is set where Items[0] has several rows for each driving row of the query as it was written.
 	// It is an Int column of that item, which holds the Position of that driving row.
 	Cause *Expr
+
+	// Origin is set in the last block of a template, where nodes stand between it and OriginOf, the stream that drives
+	// the query as it was written. It is the Position of the driving row. The nodes may be older than an instance,
+	// which must not get the results of rows that came before it.
+	Origin   *Expr
+	OriginOf Source
 }
 
 // An Item is one entry of a block's FROM.
