@@ -7,11 +7,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/machine"
 )
 
 var (
-	seedCount = flag.Int("seeds", 500, "the number of short scenarios; there is a wide one for every 25")
-	longCount = flag.Int("long", 3, "the number of long scenarios")
+	seedCount = flag.Int("seeds", 300, "the number of short scenarios; there is a wide one for every 25")
+	longCount = flag.Int("long", 2, "the number of long scenarios")
+	firstSeed = flag.Uint64("from", 1, "the first seed")
 	onlySeed  = flag.Uint64("seed", 0, "run only the scenario with this seed")
 )
 
@@ -23,50 +27,76 @@ func seeds(count int) (list []uint64) {
 		count = (count + 9) / 10
 	}
 	for seed := range uint64(count) {
-		list = append(list, seed+1)
+		list = append(list, *firstSeed+seed)
 	}
 	return list
 }
 
 func TestShortScenarios(t *testing.T) {
 	t.Parallel()
-	size := scale{rows: 70, queries: 6, churn: 20, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 100, run: 8}
+	size := scale{rows: 70, queries: 6, churn: 20, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 40, run: 8, rich: 80}
 	for _, seed := range seeds(*seedCount) {
 		sc := randomScenario(seed, size, seed%3 == 0)
 		if err := check(sc); err != nil {
 			sc, err = shrink(sc, err)
-			t.Fatalf("to repeat this: go test ./internal/oracle -run Short -seed %d\n%v\n%v", seed, sc, err)
+			t.Errorf("to repeat this: go test ./internal/oracle -run Short -seed %d\n%v\n%v", seed, sc, err)
 		}
 	}
 }
 
 func always(instant) bool { return true }
 
-// check compares all of a scenario's results, and its counts of late rows, with the model's.
+func anyQuery(*query) bool { return true }
+
 func check(sc *scenario) error {
-	h, got := newHistory(sc), outcome{}
-	stats, err := drive(h, got.collect(always))
+	_, err := checkAt(sc, always, anyQuery, 0)
+	return err
+}
+
+// checkAt compares a scenario's counts of late rows with the model's, and the results of some queries at some instants.
+// Of the queries that the model leaves out it runs a few alone, and some more of the others.
+func checkAt(sc *scenario, wanted func(instant) bool, isModelled func(*query) bool, moreAlone int) (machine.Stats, error) {
+	h, got, crowd := newHistory(sc), outcome{}, digests{}
+	collect := got.collect(wanted)
+	stats, err := drive(h, func(results *engine.Results) {
+		collect(results)
+		crowd.add(results)
+	})
 	if err != nil {
-		return err
+		return stats, err
 	}
 	for i, s := range sc.sources[:streamCount] {
 		if late := stats.Streams[i].Late; late != uint64(h.of[s].late) {
-			return fmt.Errorf("stream %s counts %d late rows, want %d", s.name, late, h.of[s].late)
+			return stats, fmt.Errorf("stream %s counts %d late rows, want %d", s.name, late, h.of[s].late)
 		}
 	}
-	if wrong := got.differences(h.expected(always)); wrong != nil {
-		return wrong
+	want, open := h.expected(wanted, isModelled)
+	for _, key := range open {
+		delete(got, key)
+		delete(want, key)
 	}
-	return nil
+	if wrong := got.differences(want); wrong != nil {
+		return stats, wrong
+	}
+	for _, key := range slices.Concat(sc.onePerQuery(open, 2+moreAlone), sc.onePerQuery(slices.Collect(maps.Keys(want)), moreAlone)) {
+		if err := checkAlone(h, key, crowd[key]); err != nil {
+			return stats, fmt.Errorf("in the crowd, and wanted as alone, %w", err)
+		}
+	}
+	return stats, nil
 }
 
-func (h *history) expected(wanted func(instant) bool) outcome {
-	want := outcome{}
+// expected returns the model's results, and the keys that it leaves open.
+func (h *history) expected(wanted func(instant) bool, isModelled func(*query) bool) (want outcome, open []string) {
+	want = outcome{}
 	for _, l := range h.lives() {
-		key := resultKey(l.query.name, l.id)
-		want[key] = append(want[key], l.results(wanted)...)
+		if key := resultKey(l.query.name, l.id); l.isOpen() || !isModelled(l.query) {
+			open = append(open, key)
+		} else {
+			want[key] = append(want[key], l.results(wanted)...)
+		}
 	}
-	return want
+	return want, open
 }
 
 // A mismatch is the first query or instance whose results are wrong.

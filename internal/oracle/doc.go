@@ -5,19 +5,23 @@
 // shares no code with the planner or the engine. Each query and instance must get the same results in the same order.
 //
 // The model is a small relational algebra whose terms print themselves as SQL and evaluate themselves by brute
-// force. It keeps no state from one instant to the next: every relation is computed afresh from the whole history.
+// force. It keeps no operator state: every relation is computed afresh from the whole history.
 //
-//	value, expr       values and scalar expressions
-//	window, relation  what a FROM and a SELECT hold at one instant
-//	query             the results that this gives over time
-//	history           when each row takes effect, and how far each clock has run
-//	life              when each query and instance starts and stops, and which rows it sees
-//	random_*          the generator
-//	drive, check      running a scenario through a machine, comparing, and shrinking a failure
+//	value, expr, scalar    values and scalar expressions
+//	aggregate, subquery    expressions over a group, over a relation, and over the row before
+//	window, from, relation what a FROM and a SELECT hold at one instant
+//	query, results, hold   the results that this gives over time; alerts and throttles
+//	history                when each row takes effect, and how far each clock has run
+//	registry, life         when each query and instance starts and stops, and which rows it sees
+//	open                   what the model does not answer, and why
+//	random_*               the generator
+//	drive, check           running a scenario through a machine, comparing, and shrinking a failure
+//	alone                  the invariant, which needs no model: a query gives alone what it gives in a crowd
 //
+// Every source, named query and subquery in a FROM has the same columns, so any of them can stand in any place.
 // To add to the language, write one more expr, from or relation, and have the generator pick it.
 //
 //	go test ./internal/oracle                          # the usual seeds
-//	go test ./internal/oracle -seeds 20000 -long 20    # more of them
+//	go test ./internal/oracle -seeds 20000 -long 20    # more of them; -from sets the first
 //	go test ./internal/oracle -run Short -seed 17      # one again
 package oracle

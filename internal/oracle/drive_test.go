@@ -50,8 +50,8 @@ func drive(h *history, deliver func(*engine.Results)) (_ machine.Stats, err erro
 }
 
 func (d *driver) run() error {
-	for _, s := range d.sources {
-		if _, err := d.machine.Define("rules.yaml", []byte(s.String()), ""); err != nil {
+	for _, text := range d.declarations() {
+		if _, err := d.machine.Define("rules.yaml", []byte(text), ""); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,7 @@ func (d *driver) command(s step) (err error) {
 		d.now = instant(s)
 		d.machine.Tick()
 	case define:
-		_, err = d.machine.Define("rules.yaml", fmt.Appendf(nil, "queries: [{name: %s, sql: %q}]", s.query.name, s.query), "")
+		_, err = d.machine.Define("rules.yaml", fmt.Appendf(nil, "queries: [%s]", s.query.rule()), "")
 	case drop:
 		err = d.machine.RemoveQuery(s.query.name)
 	case put:
@@ -153,7 +153,9 @@ func instanceRows(p put) (names []string, rows *column.Batch) {
 		cells := []column.Value{column.StringValue(in.id)}
 		for _, spec := range p.query.params {
 			v := in.params[spec.name]
-			if _, isText := v.(string); !isText && v != nil {
+			if t, isTime := v.(instant); isTime {
+				v = time.Unix(0, int64(t)).UTC().Format(time.RFC3339Nano)
+			} else if _, isText := v.(string); !isText && v != nil {
 				v = show(v)
 			}
 			cells = append(cells, toColumn(v))

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -14,8 +15,23 @@ type expr interface {
 // A tuple binds FROM items to rows. The nil tuple binds none.
 type tuple struct {
 	alias string
-	row   row
-	rest  *tuple
+	*event
+	rest *tuple
+}
+
+func (t *tuple) onto(rest *tuple) *tuple {
+	if t == nil {
+		return rest
+	}
+	return &tuple{t.alias, t.event, t.rest.onto(rest)}
+}
+
+// find returns the part of a tuple that begins with an item, or nil.
+func (t *tuple) find(alias string) *tuple {
+	for t != nil && t.alias != alias {
+		t = t.rest
+	}
+	return t
 }
 
 type literal struct{ value value }
@@ -42,13 +58,11 @@ type field struct {
 
 func (e field) String() string { return e.alias + "." + columns[e.column].name }
 
-func (e field) eval(_ *moment, t *tuple) value {
-	for ; t != nil; t = t.rest {
-		if t.alias == e.alias {
-			return t.row[e.column]
-		}
+func (e field) eval(m *moment, t *tuple) value {
+	if t = cmp.Or(t.find(e.alias), m.outer.find(e.alias)); t == nil {
+		return nil
 	}
-	return nil
+	return t.row[e.column]
 }
 
 type now struct{}
@@ -71,12 +85,14 @@ func (e call) String() string {
 	return fmt.Sprintf(e.format, args...)
 }
 
-func (e call) eval(m *moment, t *tuple) value {
-	args := make([]value, len(e.args))
-	for i, arg := range e.args {
-		args[i] = arg.eval(m, t)
+func (e call) eval(m *moment, t *tuple) value { return e.apply(evalAll(e.args, m, t)) }
+
+func evalAll(list []expr, m *moment, t *tuple) row {
+	values := make(row, len(list))
+	for i, e := range list {
+		values[i] = e.eval(m, t)
 	}
-	return e.apply(args)
+	return values
 }
 
 // A shorthand is written one way, and defined by a longer expression.
@@ -86,6 +102,14 @@ type shorthand struct {
 }
 
 func (e shorthand) String() string { return e.text }
+
+// clause returns a part of a text that may be absent.
+func clause(isThere bool, format string, args ...any) string {
+	if !isThere {
+		return ""
+	}
+	return fmt.Sprintf(format, args...)
+}
 
 // holds reports whether a condition is true. No condition at all is.
 func holds(condition expr, m *moment, t *tuple) bool {

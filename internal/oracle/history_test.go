@@ -4,11 +4,12 @@ import "slices"
 
 // An event is a row of a stream, or a change to a table.
 type event struct {
-	row     row
-	at      instant
-	arrived int   // the step that gave it
-	ordered int   // the step that put it in order
-	table   []row // a table's contents after the change
+	row      row
+	at       instant
+	arrived  int   // the step that gave it
+	ordered  int   // the step that put it in order
+	position int   // among its stream's rows, in order
+	table    []row // a table's contents after the change
 }
 
 // A log is what became of one source's rows.
@@ -66,6 +67,11 @@ func newHistory(sc *scenario) *history {
 	if sc.isReplay {
 		for _, l := range h.of {
 			l.release(never, len(sc.steps))
+		}
+	}
+	for _, l := range h.of {
+		for i, e := range l.ordered {
+			e.position = i
 		}
 	}
 	return h

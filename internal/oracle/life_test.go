@@ -1,8 +1,8 @@
 package oracle
 
 import (
-	"maps"
 	"sort"
+	"time"
 )
 
 // A life is one query or instance, from the step that registers it to the step that removes or replaces it.
@@ -10,108 +10,99 @@ type life struct {
 	history *history
 	query   *query
 	instance
-	born, died  int
-	first, last instant
-	streams     []*source
-	seen        map[*scan][]*event // the rows of each stream that its window may hold
+	defined, born, died int // steps; the first is its template's
+	first, last         instant
+	streams             []*source
+	isPlain             bool
+	since               map[*scan]int    // the step after which each item takes in rows
+	named               map[*query]*life // the queries that it reads
+
+	// What has been worked out already.
+	parts  map[*query]*life
+	all    []result
+	events []*event
 }
 
-// A registry follows a scenario's registrations.
-type registry struct {
-	history *history
-	lives   []*life // in the order of their births
-	defined map[*query]int
-	alive   map[*query]map[string]*life
-}
-
-// lives returns every life of a history.
-func (h *history) lives() []*life {
-	r := registry{history: h, defined: map[*query]int{}, alive: map[*query]map[string]*life{}}
-	for n, s := range h.steps {
-		switch s := s.(type) {
-		case define:
-			if r.defined[s.query], r.alive[s.query] = n, map[string]*life{}; len(s.query.params) == 0 {
-				r.begin(s.query, instance{}, n)
-			}
-		case put:
-			for _, in := range s.instances {
-				if old := r.alive[s.query][in.id]; old == nil || !maps.Equal(old.params, in.params) {
-					r.end(s.query, in.id, n)
-					r.begin(s.query, in, n)
-				}
-			}
-		case remove:
-			r.end(s.query, s.id, n)
-		case drop:
-			for id := range r.alive[s.query] {
-				r.end(s.query, id, n)
-			}
-		}
+// duration returns the value of a length of time, which may be absent.
+func (l *life) duration(e expr, otherwise instant) instant {
+	if e == nil {
+		return otherwise
 	}
-	return r.lives
+	return instant(e.eval(&moment{life: l}, nil).(time.Duration))
 }
 
-func (r *registry) begin(q *query, in instance, step int) {
-	h := r.history
-	l := &life{history: h, query: q, instance: in, born: step, died: len(h.steps), seen: map[*scan][]*event{}}
-	for _, s := range q.body.scans() {
-		if !s.source.isTable {
-			l.streams, l.seen[s] = append(l.streams, s.source), r.visible(l, s)
+// part returns the life of a named query, or of a subquery that is a stream. It runs as far as its reader.
+func (l *life) part(q *query) *life {
+	if l.parts[q] == nil {
+		p := *l
+		if q.name != "" {
+			p = *l.named[q]
 		}
+		p.query, p.last, p.isPlain, p.parts, p.all, p.events = q, l.last, false, nil, nil, nil
+		if l.parts == nil {
+			l.parts = map[*query]*life{}
+		}
+		l.parts[q] = &p
 	}
-	if h.isReplay {
-		l.first, l.last = h.extent(len(l.streams) == 0 || l.streams[0].isTimed)
+	return l.parts[q]
+}
+
+func (l *life) allResults() []result {
+	if l.all == nil {
+		l.all = append([]result{}, l.results(always)...)
+	}
+	return l.all
+}
+
+// stream returns all the rows of an item's stream, in order. A named query's result counts as put in order
+// when its driving row was. A subquery's are never too early to be seen.
+func (l *life) stream(s *scan) []*event {
+	if s.source != nil {
+		return l.history.of[s.source].ordered
+	}
+	p := l.part(s.query)
+	for _, r := range p.allResults()[len(p.events):] {
+		e := &event{row: r.row, at: r.at, ordered: len(l.history.steps), position: len(p.events)}
+		if s.isNamed() && r.driving != nil {
+			e.ordered = r.driving.ordered
+		}
+		p.events = append(p.events, e)
+	}
+	return p.events
+}
+
+// seen returns the rows of an item's stream that its window may hold, after any delay.
+func (l *life) seen(s *scan) []*event {
+	events, isNew := l.stream(s), func(e *event) bool { return e.ordered > l.since[s] }
+	if s.source != nil {
+		events = events[sort.Search(len(events), func(i int) bool { return isNew(events[i]) }):]
 	} else {
-		l.first, l.last = h.clock(l.streams, step)+1, h.clock(l.streams, l.died-1)
+		events = only(events, isNew)
 	}
-	r.lives, r.alive[q][in.id] = append(r.lives, l), l
-}
-
-func (r *registry) end(q *query, id string, step int) {
-	if l := r.alive[q][id]; l != nil {
-		l.died, l.last = step, r.history.clock(l.streams, step)
-		delete(r.alive[q], id)
+	if s.delay == nil {
+		return events
 	}
-}
-
-// visible returns the rows that a new life's window may hold: those put in order since the window began to stand.
-// A template's bounded windows stand from its definition. One whose length is a parameter stands for as long as
-// some instance has that length. Every other window starts empty.
-func (r *registry) visible(l *life, s *scan) []*event {
-	since := l.born
-	switch w := s.window; {
-	case w == nil || !w.isBounded():
-	case !w.hasParams():
-		since = r.defined[l.query]
-	default:
-		rows, span := w.limits(&moment{life: l})
-		for _, other := range r.alive[l.query] {
-			if otherRows, otherSpan := w.limits(&moment{life: other}); rows == otherRows && span == otherSpan {
-				return other.seen[s]
-			}
-		}
+	delayed := make([]*event, len(events))
+	for i, e := range events {
+		delayed[i] = &event{row: e.row, at: e.at + l.duration(s.delay, 0), ordered: e.ordered, position: e.position}
 	}
-	events := r.history.of[s.source].ordered
-	return events[sort.Search(len(events), func(i int) bool { return events[i].ordered > since }):]
+	return delayed
 }
 
 // drivingRows returns the rows that a row-by-row query runs.
-func (l *life) drivingRows() []*event {
-	driver := l.query.driver()
-	if !l.query.isPlain() {
-		return l.seen[driver][:upTo(l.seen[driver], l.last)]
+func (l *life) drivingRows(driver *scan) []*event {
+	if !l.isPlain {
+		events := l.seen(driver)
+		return events[upTo(events, l.first-1):upTo(events, max(l.last, l.first-1))]
 	}
 	return only(l.history.of[driver.source].arrived, func(e *event) bool {
 		return e.arrived > l.born && e.arrived < l.died && e.at <= l.history.until
 	})
 }
 
-// takesEffect returns the instant of an event for this reader. A table's change that is overdue takes the current one.
-func (l *life) takesEffect(s *source, e *event) instant {
-	switch {
-	case !s.isTable:
-		return e.at
-	case l.history.isReplay:
+// takesEffect returns the instant of a table's change for this reader. One that is overdue takes the current instant.
+func (l *life) takesEffect(e *event) instant {
+	if l.history.isReplay {
 		return max(e.at, l.first)
 	}
 	return max(e.at, l.first, l.history.clock(l.streams, e.arrived)+1)
@@ -119,12 +110,12 @@ func (l *life) takesEffect(s *source, e *event) instant {
 
 // table returns what a table holds. A plain filter sees it as it stood when the driving row arrived.
 func (m *moment) table(s *source) []row {
-	changes, isPlain := m.history.of[s].ordered, m.query.isPlain()
+	changes := m.history.of[s].ordered
 	applied := sort.Search(len(changes), func(i int) bool {
-		if isPlain {
+		if m.isPlain {
 			return changes[i].arrived > m.driving.arrived
 		}
-		return m.takesEffect(s, changes[i]) > m.at
+		return m.takesEffect(changes[i]) > m.at
 	})
 	if applied == 0 {
 		return nil

@@ -2,7 +2,6 @@ package oracle
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -14,119 +13,110 @@ const (
 	rstream operator = "RSTREAM"
 )
 
-// A query is a relation, with or without a stream operator.
+// A query is a relation, with or without a stream operator. One in a FROM or a WITH has no name.
 type query struct {
 	name     string
 	operator operator
+	with     []binding
 	body     relation
-	params   []paramSpec // a template's
+	arms     []*selection // if it runs row by row: the body, or the arms of its UNION ALL
+	scans    []*scan      // in its text, at any depth
+	params   []paramSpec  // a template's
+
+	alert, throttle *hold
+	isOnce          bool
+	lookBacks       []previous
+	isReadable      bool // it has the columns of a source, and is no template
 }
+
+type binding struct {
+	name  string
+	query *query
+}
+
+func (b binding) String() string { return fmt.Sprintf("%s AS (%v)", b.name, b.query) }
 
 func (q *query) String() string {
-	if q.operator == "" {
-		return q.body.String()
+	text := clause(len(q.with) > 0, "WITH %s ", commas(q.with)) + q.body.String()
+	if s, isSelection := q.body.(*selection); q.operator == "" || isSelection && s.period != nil {
+		return text
 	}
-	return fmt.Sprintf("%s(%v)", q.operator, q.body)
+	return fmt.Sprintf("%s(%s)", q.operator, text)
 }
 
-// driver returns the item that drives a row-by-row query, or nil for any other query.
-func (q *query) driver() *scan {
-	bare := only(q.body.scans(), (*scan).isBare)
-	if q.operator != "" || len(bare) != 1 {
-		return nil
-	}
-	return bare[0]
+// rule returns the query's entry in a rule file.
+func (q *query) rule() string {
+	return fmt.Sprintf("{name: %s, sql: %q", q.name, q) + q.alert.rule("alert", "for") + q.throttle.rule("throttle", "every") +
+		clause(q.isOnce, ", once: true") + "}"
 }
+
+func (q *query) isStream() bool { return q.operator != "" || len(q.arms) > 0 }
 
 // isPlain reports whether q is a plain filter, which waits for no clock.
 func (q *query) isPlain() bool {
-	driver := q.driver()
-	return driver != nil && !slices.ContainsFunc(q.body.scans(), func(s *scan) bool {
-		return s != driver && (!s.source.isTable || s.source.isTimed)
+	if len(q.arms) != 1 || len(q.lookBacks) > 0 || q.throttle != nil {
+		return false
+	}
+	driver := q.arms[0].driver
+	return driver.source != nil && driver.delay == nil && !slices.ContainsFunc(q.scans, func(s *scan) bool {
+		return s != driver && (s.source == nil || !s.source.isTable || s.source.isTimed)
 	})
 }
 
-type result struct {
-	at      instant
-	removed bool
-	row     row
+// mayBePlain reports whether q is a plain filter of a subquery that is one. It has one stream or two, as one counts.
+func (q *query) mayBePlain() bool {
+	if len(q.arms) != 1 || len(q.lookBacks) > 0 || q.throttle != nil {
+		return false
+	}
+	driver := q.arms[0].driver
+	return driver.query != nil && !driver.isNamed() && driver.delay == nil && len(only(q.scans, func(s *scan) bool {
+		return s.source != nil && (!s.source.isTable || s.source.isTimed)
+	})) == 1 && (driver.query.isPlain() || driver.query.mayBePlain())
 }
 
-func (r result) String() string { return fmt.Sprintf("%v %c%v", r.at, "+-"[rank(r.removed)], r.row) }
-
-func (r result) equals(other result) bool {
-	return r.at == other.at && r.removed == other.removed && slices.Equal(r.row, other.row)
+// isPeriodic reports whether a stream is the results of a SLIDE query, or is driven by those.
+func (q *query) isPeriodic() bool {
+	if len(q.arms) == 0 {
+		return len(slides(q.scans)) > 0
+	}
+	return !slices.ContainsFunc(q.arms, func(arm *selection) bool { return !arm.driver.isPeriodic() })
 }
 
-// results returns, in order, what a query or an instance gives at the instants that are wanted.
-func (l *life) results(wanted func(instant) bool) (results []result) {
-	emit := func(at instant, removed bool, rows []row) {
-		for _, r := range rows {
-			results = append(results, result{at, removed, r})
-		}
-	}
-	if l.query.driver() != nil {
-		for _, e := range l.drivingRows() {
-			if wanted(e.at) {
-				emit(e.at, false, sorted(l.query.body.rows(&moment{l, e.at, e})))
-			}
-		}
-		return results
-	}
-	for _, t := range l.instants(wanted) {
-		if l.query.operator == rstream {
-			if l.hasNews(t) {
-				emit(t, false, sorted(l.rowsAt(t)))
-			}
-			continue
-		}
-		before, after := l.rowsAt(t-1), l.rowsAt(t)
-		if l.query.operator != istream {
-			emit(t, l.query.operator != dstream, minus(before, after))
-		}
-		if l.query.operator != dstream {
-			emit(t, false, minus(after, before))
-		}
-	}
-	return results
+func slides(scans []*scan) []*scan {
+	return only(scans, func(s *scan) bool { return s.window != nil && s.window.slide != nil })
 }
 
-func (l *life) rowsAt(t instant) []row {
-	if t < l.first {
-		return nil
+// feeds returns the scans in q's text, and in those of the named queries under it.
+func (q *query) feeds() []*scan {
+	all := slices.Clone(q.scans)
+	for _, s := range only(q.scans, (*scan).isNamed) {
+		all = append(all, s.query.feeds()...)
 	}
-	return l.query.body.rows(&moment{life: l, at: t})
+	return all
 }
 
-// instants returns the wanted instants of a life at which anything might happen.
-func (l *life) instants(wanted func(instant) bool) []instant {
-	set := map[instant]bool{}
-	add := func(t instant) {
-		if t >= l.first && t <= l.last && wanted(t) {
-			set[t] = true
-		}
-	}
-	add(l.first)
-	for _, s := range l.query.body.scans() {
-		span := never
-		if s.window != nil {
-			_, span = s.window.limits(&moment{life: l})
-		}
-		for _, e := range l.history.of[s.source].ordered {
-			add(l.takesEffect(s.source, e))
-			add(e.at + span)
-		}
-	}
-	return slices.Sorted(maps.Keys(set))
+func (q *query) reads(other *query) bool {
+	return slices.ContainsFunc(q.feeds(), func(s *scan) bool { return s.query == other })
 }
 
-// hasNews reports whether RSTREAM is triggered: a stream gets a row, or a table has a net change.
-func (l *life) hasNews(t instant) bool {
-	return slices.ContainsFunc(l.query.body.scans(), func(s *scan) bool {
-		if events := l.history.of[s.source].ordered; !s.source.isTable {
-			return upTo(events, t) > upTo(events, t-1)
+// streams returns the streams that make q's clock.
+func (q *query) streams() (streams []*source) {
+	for _, s := range q.feeds() {
+		if s.source != nil && !s.source.isTable && !slices.Contains(streams, s.source) {
+			streams = append(streams, s.source)
 		}
-		before, after := (&moment{life: l, at: t - 1}).table(s.source), (&moment{life: l, at: t}).table(s.source)
-		return len(minus(before, after))+len(minus(after, before)) > 0
+	}
+	return streams
+}
+
+// hasHold reports whether q, or a query that it reads, has an alert or a throttle.
+func (q *query) hasHold() bool {
+	return q.alert != nil || q.throttle != nil || slices.ContainsFunc(q.scans, func(s *scan) bool { return s.isNamed() && s.query.hasHold() })
+}
+
+// isLocal reports whether the model can work out one instant's results without those of all the instants before.
+func (q *query) isLocal() bool {
+	return q.alert == nil && q.throttle == nil && !q.isOnce && !slices.ContainsFunc(q.feeds(), func(s *scan) bool {
+		return s.query != nil && (s.isStream() || s.query.alert != nil)
 	})
 }

@@ -8,15 +8,6 @@ type paramSpec struct {
 	draw func() value
 }
 
-// A drafter draws the expressions of one query.
-type drafter struct {
-	*generator
-	isTemplate bool
-	mayUseNow  bool
-	params     []paramSpec
-	numbers    []expr // the parameters that are compared with numbers
-}
-
 // constant returns a literal or, in a template, often a parameter.
 func (d *drafter) constant(draw func() value) expr {
 	if !d.isTemplate || d.oneIn(3) {
@@ -100,6 +91,12 @@ func (d *drafter) condition(aliases []string, depth int) expr {
 
 // test draws a predicate of each kind that has an index, and some that have none. Few read the other item.
 func (d *drafter) test(alias, other string) expr {
+	if d.mayNest() && d.sometimes(4) {
+		return d.subqueryTest(alias)
+	}
+	if kind := pick(d.generator, colK, colI, colD, colS); d.mayLookBack(alias) && d.sometimes(10) {
+		return compare(d.previous(alias, kind), d.comparison(), field{alias, kind})
+	}
 	switch of := d.domain(); d.IntN(16) {
 	case 0, 1:
 		list := make([]expr, d.skewed(6))
@@ -169,21 +166,4 @@ func (d *drafter) link(a, b string) expr {
 		return and(d.link(a, b), d.link(a, b))
 	}
 	return compare(field{a, colK}, "=", field{b, colK})
-}
-
-// output draws one entry of a select list.
-func (d *drafter) output(alias string) expr {
-	switch d.IntN(12) {
-	case 0, 1:
-		return d.domain().subject(alias)
-	case 2:
-		return d.test(alias, alias)
-	case 3:
-		return pick(d.generator, append([]expr{literal{d.number()}, literal{d.text()}}, d.numbers...)...)
-	case 4:
-		if d.mayUseNow {
-			return now{}
-		}
-	}
-	return field{alias, d.IntN(len(columns))}
 }

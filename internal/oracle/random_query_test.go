@@ -3,43 +3,194 @@ package oracle
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
-	"time"
 )
 
-// A sketch has one seed for a query's FROM, and one for the rest of its text.
+// A sketch has one seed for a query's first FROM, and one for the rest of its text.
 // Queries that have the first in common share their windows and probes, and with both they are twins.
 type sketch struct {
 	from, rest uint64
 	isTemplate bool
 }
 
-// query draws a query over some of the sources.
-func (g *generator) query(name string, s sketch, sc *scenario) *query {
-	d := &drafter{generator: &generator{rand.New(rand.NewPCG(s.from, 1)), g.scale}, isTemplate: s.isTemplate}
-	q := &query{name: name}
-	isDriven := d.IntN(5) < 2
-	if !isDriven {
-		q.operator = pick(d.generator, "", "", istream, istream, dstream, rstream)
-	}
-	d.mayUseNow = isDriven || q.operator == rstream
-	items := d.items(sc, isDriven, q.operator)
-	body := &selection{}
-	var where []expr
-	body.from, where = d.joins(items, isDriven)
+// A drafter draws one query.
+type drafter struct {
+	*generator
+	sketch
+	scope
+	isRich bool // it uses more than filters, windows and joins
 
-	d.Rand = rand.New(rand.NewPCG(s.rest, 2))
-	if !d.oneIn(pick(d.generator, len(items), 1+8/len(items)) + 1) {
-		where = append(where, d.condition(aliases(items), d.skewed(3)))
+	// What it may read.
+	pool   []*source
+	stored []*stored
+	named  []*query
+
+	// What it has drawn.
+	params    []paramSpec
+	numbers   []expr // the parameters that are compared with numbers
+	scans     []*scan
+	byAlias   map[string]*scan
+	with      []binding
+	lookBacks []previous
+}
+
+// A scope is what depends on the part of the query that is being drawn.
+type scope struct {
+	depth      int
+	mayUseNow  bool
+	isRepeated bool // under RSTREAM
+	isFlat     bool // where no subquery and no previous may stand
+	driver     *scan
+	bounds     []expr  // window_start() and window_end(), where they have a meaning
+	own, outer []*scan // the items of this FROM, and of those around it
+}
+
+// sometimes is true one time in n for a rich query, and never for another.
+func (d *drafter) sometimes(n int) bool { return d.isRich && d.oneIn(n) }
+
+// mayNest bounds the work of the model, which multiplies with every level.
+func (d *drafter) mayNest() bool { return !d.isFlat && d.depth < 2 && len(d.byAlias) < 6 }
+
+// enter starts a subquery, and returns the function that ends it.
+func (d *drafter) enter() (leave func()) {
+	saved := d.scope
+	d.depth++
+	return func() { d.scope = saved }
+}
+
+// query draws a query over some of the sources, windows and queries that there are.
+func (g *generator) query(name string, s sketch, sc *scenario, live []*query) *query {
+	d := &drafter{generator: &generator{rand.New(rand.NewPCG(s.from, 1)), g.scale}, sketch: s, byAlias: map[string]*scan{}}
+	d.isRich = d.IntN(100) < d.rich
+	// A replay reckons event time and arrival time apart.
+	isTimed := sc.sources[d.IntN(streamCount)].isTimed
+	suits := func(s *source) bool { return !sc.isReplay || s.isTimed == isTimed || s.isTable && !s.isTimed }
+	d.pool, d.stored = only(sc.sources, suits), only(sc.stored, func(w *stored) bool { return suits(w.source) })
+	d.named = only(live, func(q *query) bool { return q.isReadable && suits(q.streams()[0]) })
+
+	out, isReadable := d.someOutputs(), !s.isTemplate && d.sometimes(3)
+	if isReadable {
+		out = sourceOutputs()
 	}
-	if len(where) > 0 {
-		body.where = and(where...)
+	q := d.whole(out, d.IntN(5) < 2, pick(d.generator, "", "", istream, istream, dstream, rstream))
+	q.name, q.with, q.lookBacks = name, d.with, d.lookBacks
+	q.isReadable = isReadable && len(q.streams()) > 0 && len(q.feeds()) <= 3
+	switch {
+	case q.isStream() && d.sometimes(6):
+		q.throttle = d.hold(out)
+	case !q.isStream() && d.sometimes(3):
+		q.alert = d.hold(out)
 	}
-	for range d.skewed(4) {
-		body.list = append(body.list, d.output(pick(d.generator, items...).alias))
+	q.isOnce = !isReadable && d.sometimes(12)
+	used := regexp.MustCompile(`:p\d+`).FindAllString(q.rule(), -1)
+	q.params = only(d.params, func(p paramSpec) bool { return slices.Contains(used, p.name.String()) })
+	if len(q.params) > 0 && d.sometimes(5) {
+		q.params = append(q.params, paramSpec{name: expires})
 	}
-	q.body, q.params = body, d.params
 	return q
+}
+
+func (d *drafter) hold(out outputs) *hold {
+	h := &hold{period: d.length(d.duration), by: d.Perm(len(out.names))}
+	h.by = h.by[:d.IntN(min(len(h.by), maxKeys)+1)]
+	for _, c := range h.by {
+		h.names = append(h.names, out.names[c])
+	}
+	return h
+}
+
+// whole draws a query that is a stream or a relation in its own right. The operator is for one that is not driven.
+func (d *drafter) whole(out outputs, isDriven bool, op operator) *query {
+	q, before := &query{}, len(d.scans)
+	if !isDriven {
+		q.operator = op
+	}
+	d.scope = scope{depth: d.depth, mayUseNow: isDriven || op == rstream, isRepeated: q.operator == rstream}
+	switch {
+	case isDriven:
+		q.arms = []*selection{d.selection(out, true)}
+		for q.body = q.arms[0]; len(q.arms) < 3 && d.sometimes(6); {
+			d.driver = nil
+			q.arms = append(q.arms, d.selection(out, true))
+			q.body = &setOperation{unionAll, q.body, q.arms[len(q.arms)-1]}
+		}
+	case q.operator == rstream && d.sometimes(2):
+		q.body = d.bars(out)
+	default:
+		q.body = d.relation(out)
+	}
+	q.scans = slices.Clone(d.scans[before:])
+	if q.operator != "" && d.oneIn(2) {
+		d.undress(q.body)
+	}
+	return q
+}
+
+// undress takes away an unbounded window that goes without saying, and may put a delay in its place.
+func (d *drafter) undress(body relation) {
+	if s, isSelection := body.(*selection); isSelection {
+		for _, item := range itemsOf(s.from) {
+			if w := item.window; w != nil && !w.isBounded() && w.slide == nil && !w.isImplied {
+				if item.window = nil; d.sometimes(2) {
+					item.delay = d.length(d.duration)
+				}
+			}
+		}
+	}
+}
+
+func itemsOf(f from) []*scan {
+	if j, isJoin := f.(*join); isJoin {
+		return append(itemsOf(j.left), itemsOf(j.right)...)
+	}
+	return []*scan{f.(*scan)}
+}
+
+func (d *drafter) relation(out outputs) relation {
+	if len(d.byAlias) > 4 || !d.sometimes(7) {
+		return d.selection(out, false)
+	}
+	defer d.enter()()
+	return &setOperation{pick(d.generator, unionAll, union, except, intersect), d.relation(out), d.relation(out)}
+}
+
+// derived draws a subquery for a FROM. If it has a name, that is from a WITH.
+func (d *drafter) derived(isStream bool) (q *query, name string) {
+	if known := only(d.with, func(b binding) bool { return b.query.isStream() || !isStream }); len(known) > 0 && d.oneIn(2) {
+		b := pick(d.generator, known...)
+		d.scans = append(d.scans, b.query.scans...)
+		return b.query, b.name
+	}
+	defer d.enter()()
+	isShared := d.oneIn(3)
+	if isStream || d.oneIn(2) {
+		q = d.whole(sourceOutputs(), d.oneIn(2), pick(d.generator, istream, dstream, rstream, rstream))
+	} else {
+		before := len(d.scans)
+		d.driver, d.own, d.mayUseNow = nil, nil, d.mayUseNow && d.isRepeated && !isShared
+		if isShared || !d.oneIn(3) {
+			d.outer = nil
+		}
+		q = &query{body: d.relation(sourceOutputs())}
+		q.scans = slices.Clone(d.scans[before:])
+	}
+	if isShared {
+		name = fmt.Sprint("v", len(d.with))
+		d.with = append(d.with, binding{name, q})
+	}
+	return q, name
+}
+
+// nested draws a subquery for an expression over an item.
+func (d *drafter) nested(alias string, kind int, isScalar bool) relation {
+	defer d.enter()()
+	d.outer = append(slices.Clip(d.outer), d.byAlias[alias])
+	if d.oneIn(4) {
+		d.outer = nil
+	}
+	out := outputs{names: []string{"c0"}, kinds: []int{kind}, isSingle: isScalar && !d.oneIn(6)}
+	return d.relation(out)
 }
 
 func aliases(items []*scan) (names []string) {
@@ -49,123 +200,6 @@ func aliases(items []*scan) (names []string) {
 	return names
 }
 
-// items draws the items of a FROM. The more there are, the smaller their windows, to keep the join in bounds.
-func (d *drafter) items(sc *scenario, isDriven bool, op operator) []*scan {
-	items := make([]*scan, pick(d.generator, d.scale.items...))
-	driver, pool := -1, d.pool(sc)
-	if isDriven {
-		driver = pick(d.generator, 0, 0, d.IntN(len(items)))
-	}
-	size := d.window
-	if len(items) > 2 || op == rstream {
-		size = min(size, 4)
-	}
-	mayGrow := size == d.window && (!d.isLong() || len(items) == 1)
-	isPlain := isDriven && d.oneIn(4)
-	for i := range items {
-		s := &scan{alias: fmt.Sprint("x", i)}
-		switch {
-		case i != driver && isPlain:
-			s.source = pick(d.generator, only(pool, func(s *source) bool { return s.isTable && !s.isTimed })...)
-		case i == driver || d.oneIn(2):
-			s.source = pick(d.generator, only(pool, func(s *source) bool { return !s.isTable })...)
-		default:
-			s.source = pick(d.generator, pool...)
-		}
-		if items[i] = s; !s.source.isTable && i != driver {
-			s.window = d.someWindow(size, mayGrow)
-		}
-	}
-	// A stream with no window is unbounded too, unless it would drive the query.
-	unbounded := only(items, func(s *scan) bool { return s.window != nil && !s.window.isBounded() })
-	if !isDriven && (op != "" || len(unbounded) > 1) && d.oneIn(2) {
-		for _, s := range unbounded {
-			s.window = nil
-		}
-	}
-	return items
-}
-
-// pool returns the sources that one query may combine. A replay reckons event time and arrival time apart.
-func (d *drafter) pool(sc *scenario) []*source {
-	isTimed := sc.sources[d.IntN(streamCount)].isTimed
-	return only(sc.sources, func(s *source) bool { return !sc.isReplay || s.isTimed == isTimed || s.isTable && !s.isTimed })
-}
-
 func only[T any](list []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(x T) bool { return !keep(x) })
-}
-
-func (d *drafter) someWindow(size int, mayGrow bool) *window {
-	// A parameter has few values, so that instances meet.
-	least := min(d.minWindow, size/2+1)
-	lengths := []int{least + d.IntN(size-least+1), least + d.IntN(size-least+1), d.IntN(size + 1)}
-	count := func() value { return int64(pick(d.generator, lengths...)) }
-	seconds := func() value { return time.Duration(pick(d.generator, lengths...)) * time.Second }
-	limit := func(draw func() value) expr {
-		if d.oneIn(2) {
-			return literal{draw()}
-		}
-		return d.constant(draw)
-	}
-	partition := pick(d.generator, []int{colK}, []int{colK}, []int{colF}, []int{colS}, []int{colK, colF})
-	few := func() value { return int64(d.skewed(min(size/2, 3))) }
-	switch n := d.IntN(12); {
-	case n == 0 && mayGrow:
-		return &window{}
-	case n == 1:
-		return &window{isNow: true}
-	case n <= 3:
-		return &window{partition: partition, rows: limit(few)}
-	case n == 4:
-		return &window{partition: partition, rows: limit(few), span: limit(seconds)}
-	case n <= 7:
-		return &window{rows: limit(count)}
-	}
-	return &window{span: limit(seconds)}
-}
-
-// joins joins some items from left to right, and returns the conditions that it leaves to WHERE.
-func (d *drafter) joins(items []*scan, isDriven bool) (joined from, where []expr) {
-	joined = items[0]
-	inWhere := len(items) <= 3 && !d.isLong() && d.oneIn(4)
-	unjoined := pick(d.generator, comma, crossJoin)
-	for i := 1; i < len(items); i++ {
-		if inWhere && d.oneIn(6) {
-			joined = &join{kind: unjoined, left: joined, right: items[i]}
-			continue
-		}
-		other := pick(d.generator, items[:i]...).alias
-		var terms []expr
-		if d.isLong() {
-			terms = append(terms, d.narrowLink(items[i].alias, other))
-		}
-		if !d.isLong() || d.oneIn(3) {
-			terms = append(terms, d.link(items[i].alias, other))
-		}
-		if d.oneIn(4) {
-			terms = append(terms, d.test(items[i].alias, other))
-		}
-		if d.oneIn(5) {
-			terms = append(terms, d.link(items[i].alias, pick(d.generator, items[:i]...).alias))
-		}
-		j := &join{kind: innerJoin, left: joined, right: items[i], on: and(terms...)}
-		switch {
-		case inWhere:
-			j.kind, j.on, where = unjoined, nil, append(where, terms...)
-		case isDriven && slices.ContainsFunc(items[:i], (*scan).isBare) && d.oneIn(2):
-			j.kind = leftJoin
-		}
-		joined = j
-	}
-	return joined, where
-}
-
-// narrowLink draws a condition that few pairs meet: an equality, or a band, which a probe searches by order.
-func (d *drafter) narrowLink(a, b string) expr {
-	x, y := field{a, colK}, field{b, colK}
-	if d.oneIn(3) {
-		return compare(x, "=", y)
-	}
-	return and(compare(x, pick(d.generator, ">", ">="), y), compare(x, "<=", arithmetic(y, "+", literal{int64(1)})))
 }

@@ -23,6 +23,7 @@ type author struct {
 	live     []*query
 	ids      map[*query][]instance
 	serial   int
+	hasBegun bool // whether the first queries have been defined
 }
 
 func randomScenario(seed uint64, size scale, isReplay bool) *scenario {
@@ -31,6 +32,9 @@ func randomScenario(seed uint64, size scale, isReplay bool) *scenario {
 		policy: pick(g, eddy.Adaptive, eddy.Lottery, eddy.Static, eddy.Random),
 		batch:  g.skewed(2048), cut: g.skewed(2 * size.run), seed: seed,
 	}}
+	if size.rich > 0 {
+		sc.stored = []*stored{g.storedWindow("m1", sc), g.storedWindow("m2", sc)}
+	}
 	a := &author{
 		generator: g, scenario: sc, now: start, greatest: dawn,
 		latest: map[*source]instant{}, tables: map[*source][]row{}, ids: map[*query][]instance{},
@@ -55,6 +59,17 @@ func (g *generator) sources() []*source {
 		&source{name: "timed", isTable: true, isTimed: true, key: pick(g, key(), key(), key(), nil)})
 }
 
+func (g *generator) storedWindow(name string, sc *scenario) *stored {
+	d := &drafter{generator: g, isRich: true}
+	w := &stored{name: name, source: sc.sources[g.IntN(streamCount)], window: d.someWindow(min(g.window, 12), !g.isLong())}
+	w.window.isImplied, w.window.isStored = true, true
+	for _, i := range g.Perm(5)[:g.IntN(3)] {
+		key := []string{"k", "i", "k, i", "s, d", "k, ts"}[i]
+		w.indexes = append(w.indexes, fmt.Sprintf("{using: %s, columns: [%s]}", pick(g, "hash", "btree"), key))
+	}
+	return w
+}
+
 // write lays out the steps. A replay has all its queries and its untimed tables from the start.
 func (a *author) write() {
 	for _, s := range a.scenario.sources {
@@ -65,6 +80,7 @@ func (a *author) write() {
 	for range a.queries {
 		a.define(a.newName("q"))
 	}
+	a.hasBegun = true
 	quiet, quietFrom := pick(a.generator, a.scenario.sources...), a.IntN(3*a.rows)
 	busy := a.scenario.sources[(a.seed+2)%uint64(len(a.scenario.sources))] // each in turn, so that tables evict too
 	for written := 0; written < a.rows; {
@@ -157,6 +173,9 @@ func (a *author) register() {
 		}
 		return
 	}
+	if isRead(a.live[i], a.live) {
+		return
+	}
 	name := a.live[i].name
 	a.add(drop{a.live[i]})
 	if a.live = slices.Delete(a.live, i, i+1); a.oneIn(3) {
@@ -174,7 +193,9 @@ func (a *author) define(name string) {
 			s.from, s.isTemplate = old.from, old.isTemplate
 		}
 	}
-	q := a.query(name, s, a.scenario)
+	// What a later reader gets from an alert or a throttle depends on the readers before it: see isSeenLateBy.
+	readable := only(a.live, func(q *query) bool { return !a.hasBegun || !q.hasHold() })
+	q := a.query(name, s, a.scenario, readable)
 	a.sketches, a.live = append(a.sketches, s), append(a.live, q)
 	if a.add(define{q}); len(q.params) > 0 && (a.isReplay || !a.oneIn(4)) {
 		a.addInstances(q)
@@ -183,12 +204,12 @@ func (a *author) define(name string) {
 
 func (a *author) addInstances(q *query) {
 	most := min(a.instances, 4)
-	if a.oneIn(len(q.body.scans()) * len(q.body.scans())) {
+	if a.oneIn(len(q.feeds())*len(q.feeds())) && len(q.feeds()) <= 3 {
 		most = a.instances
 	}
 	var added []instance
 	for range a.skewed(most) {
-		added = append(added, randomInstance(q, a.newName("u")))
+		added = append(added, a.instance(q, a.newName("u")))
 	}
 	a.ids[q] = append(a.ids[q], added...)
 	a.add(put{q, added})
@@ -204,7 +225,7 @@ func (a *author) changeInstances(q *query) {
 	case 0:
 		a.add(put{q, []instance{instances[i]}})
 	case 1, 2, 3:
-		instances[i] = randomInstance(q, instances[i].id)
+		instances[i] = a.instance(q, instances[i].id)
 		a.add(put{q, []instance{instances[i]}})
 	case 4:
 		for _, in := range instances[i:] {
@@ -216,10 +237,14 @@ func (a *author) changeInstances(q *query) {
 	}
 }
 
-func randomInstance(q *query, id string) instance {
+func (a *author) instance(q *query, id string) instance {
 	in := instance{id, map[param]value{}}
 	for _, p := range q.params {
-		in.params[p.name] = p.draw()
+		if p.name == expires {
+			in.params[expires] = pick[value](a.generator, nil, a.now+instant(a.IntN(20)-2)*second, a.now+instant(a.IntN(a.rows))*second)
+		} else {
+			in.params[p.name] = p.draw()
+		}
 	}
 	return in
 }

@@ -16,6 +16,7 @@ type scale struct {
 	minWindow int   // the fewest, unless it is a small or an empty one
 	items     []int // sizes of FROM to pick from
 	instances int   // the most that are put at once
+	rich      int   // the percentage of queries that go beyond filters, windows and joins
 	run       int   // the most rows of one source in a row
 }
 
@@ -51,6 +52,9 @@ func (g *generator) integer() value {
 func (g *generator) double() value {
 	if g.oneIn(20) {
 		return pick[float64](g, 1<<53, 1<<63, -1<<63, math.MaxFloat64, -math.MaxFloat64, 5e-324)
+	}
+	if g.oneIn(10) {
+		return pick(g, 0.1, 0.2, 0.3, 1e18, -1e18, 1e-300) // whose sums depend on their order, unless they are exact
 	}
 	return float64(g.IntN(9)-3) / 2
 }

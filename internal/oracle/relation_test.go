@@ -1,140 +1,174 @@
 package oracle
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A moment is one instant in the life of one query or instance.
 type moment struct {
 	*life
 	at      instant
-	driving *event // in a row-by-row query
+	driver  *scan // in a row-by-row query
+	driving *event
+	outer   *tuple   // in a subquery, the rows of the queries around it
+	group   []*tuple // what aggregates sum up
 }
 
 // A relation is a bag of rows at each instant. String gives its SQL.
 type relation interface {
 	fmt.Stringer
 	rows(m *moment) []row
-	scans() []*scan
 }
 
-// A from is a FROM clause, or a part of one.
-type from interface {
-	fmt.Stringer
-	tuples(m *moment) []*tuple
-	scans() []*scan
-}
-
-// A scan is a FROM item: a table, or a stream with or without a window.
-type scan struct {
-	source *source
-	window *window
-	alias  string
-}
-
-func (s *scan) String() string {
-	if s.window == nil {
-		return s.source.name + " " + s.alias
-	}
-	return fmt.Sprint(s.source.name, " ", s.window, " ", s.alias)
-}
-
-func (s *scan) scans() []*scan { return []*scan{s} }
-
-func (s *scan) isBare() bool { return !s.source.isTable && s.window == nil }
-
-func (s *scan) tuples(m *moment) (tuples []*tuple) {
-	var rows []row
-	switch {
-	case s.source.isTable:
-		rows = m.table(s.source)
-	case s.window != nil:
-		rows = s.window.holds(m, m.seen[s])
-	case m.driving != nil:
-		rows = []row{m.driving.row}
-	default:
-		rows = new(window).holds(m, m.seen[s])
-	}
-	for _, r := range rows {
-		tuples = append(tuples, &tuple{alias: s.alias, row: r})
-	}
-	return tuples
-}
-
-type joinKind string
-
-const (
-	comma     joinKind = ","
-	crossJoin joinKind = " CROSS JOIN"
-	innerJoin joinKind = " JOIN"
-	leftJoin  joinKind = " LEFT JOIN"
-)
-
-type join struct {
-	kind        joinKind
-	left, right from
-	on          expr // nil for a comma or a cross join
-}
-
-func (j *join) String() string {
-	if j.on == nil {
-		return fmt.Sprintf("%v%s %v", j.left, j.kind, j.right)
-	}
-	return fmt.Sprintf("%v%s %v ON %v", j.left, j.kind, j.right, j.on)
-}
-
-func (j *join) scans() []*scan { return append(j.left.scans(), j.right.scans()...) }
-
-func (j *join) tuples(m *moment) (joined []*tuple) {
-	rights := j.right.tuples(m)
-	for _, left := range j.left.tuples(m) {
-		before := len(joined)
-		for _, right := range rights {
-			if both := right.onto(left); holds(j.on, m, both) {
-				joined = append(joined, both)
-			}
-		}
-		if j.kind == leftJoin && len(joined) == before {
-			joined = append(joined, left)
-		}
-	}
-	return joined
-}
-
-func (t *tuple) onto(rest *tuple) *tuple {
-	if t == nil {
-		return rest
-	}
-	return &tuple{t.alias, t.row, t.rest.onto(rest)}
-}
-
-// A selection is SELECT … FROM … WHERE.
+// A selection is one SELECT.
 type selection struct {
-	list  []expr
-	from  from
-	where expr
+	isDistinct bool
+	list       []expr
+	names      []string
+	from       from
+	driver     *scan // if it runs row by row
+	period     *period
+	where      expr
+	isGrouped  bool
+	keys       []expr
+	having     expr
+	order      []sorting
+	limit      expr
+}
+
+// A period is OVER TIME, or one of its kin. The selection's one item has the window that it stands for.
+type period struct {
+	words  string
+	length expr
+	recent *scan // the rows of which one must pass WHERE; nil if none need
+}
+
+func (p *period) String() string { return fmt.Sprintf("%s(%v)", p.words, p.length) }
+
+type sorting struct {
+	by                       expr
+	isDescending, nullsFirst bool
+}
+
+func (s sorting) String() string {
+	return s.by.String() + clause(s.isDescending, " DESC") + clause(s.nullsFirst, " NULLS FIRST")
+}
+
+func (s sorting) compare(a, b value) int {
+	if hasNull := a == nil || b == nil; hasNull && s.nullsFirst || !hasNull && s.isDescending {
+		return order(b, a)
+	}
+	return order(a, b)
 }
 
 func (s *selection) String() string {
 	list := make([]string, len(s.list))
 	for i, e := range s.list {
-		list[i] = fmt.Sprintf("%v AS c%d", e, i)
+		list[i] = fmt.Sprintf("%v AS %s", e, s.names[i])
 	}
-	if s.where == nil {
-		return fmt.Sprintf("SELECT %s FROM %v", commas(list), s.from)
-	}
-	return fmt.Sprintf("SELECT %s FROM %v WHERE %v", commas(list), s.from, s.where)
+	return fmt.Sprintf("SELECT %s%s FROM %v", clause(s.isDistinct, "DISTINCT "), commas(list), s.from) +
+		clause(s.period != nil, " %v", s.period) +
+		clause(s.where != nil, " WHERE %v", s.where) +
+		clause(len(s.keys) > 0, " GROUP BY %s", commas(s.keys)) +
+		clause(s.having != nil, " HAVING %v", s.having) +
+		clause(len(s.order) > 0, " ORDER BY %s", commas(s.order)) +
+		clause(s.limit != nil, " LIMIT %v", s.limit)
 }
 
-func (s *selection) scans() []*scan { return s.from.scans() }
+func (s *selection) passing(f from, m *moment) []*tuple {
+	return slices.DeleteFunc(f.tuples(m), func(t *tuple) bool { return !holds(s.where, m, t) })
+}
 
 func (s *selection) rows(m *moment) (rows []row) {
-	for _, t := range s.from.tuples(m) {
-		if holds(s.where, m, t) {
-			r := make(row, len(s.list))
-			for i, e := range s.list {
-				r[i] = e.eval(m, t)
-			}
-			rows = append(rows, r)
+	if s.period != nil && s.period.recent != nil && len(s.passing(s.period.recent, m)) == 0 {
+		return nil
+	}
+	// Until they are cut off, the rows have their sort keys in front.
+	var wide []expr
+	for _, o := range s.order {
+		wide = append(wide, o.by)
+	}
+	wide = append(wide, s.list...)
+	inner := *m
+	for _, inner.group = range s.groups(m) {
+		var t *tuple
+		if len(inner.group) > 0 {
+			t = inner.group[0]
+		}
+		if holds(s.having, &inner, t) {
+			rows = append(rows, evalAll(wide, &inner, t))
 		}
 	}
+	if s.isDistinct {
+		rows = unique(rows)
+	}
+	if s.limit == nil {
+		return rows
+	}
+	slices.SortFunc(rows, func(a, b row) int {
+		for i, o := range s.order {
+			if c := o.compare(a[i], b[i]); c != 0 {
+				return c
+			}
+		}
+		return orderRows(a, b)
+	})
+	rows = rows[:min(len(rows), int(s.limit.eval(m, nil).(int64)))]
+	for i := range rows {
+		rows[i] = rows[i][len(s.order):]
+	}
 	return rows
+}
+
+// groups returns the tuples behind each row. An aggregate of nothing has a row, but not for a driving row.
+func (s *selection) groups(m *moment) (groups [][]*tuple) {
+	tuples := s.passing(s.from, m)
+	switch {
+	case !s.isGrouped:
+		return slices.Collect(slices.Chunk(tuples, 1))
+	case len(s.keys) == 0 && s.driver == nil:
+		return [][]*tuple{tuples}
+	}
+	places := map[[maxKeys]value]int{}
+	for _, t := range tuples {
+		key := keyFrom(evalAll(s.keys, m, t))
+		if _, isKnown := places[key]; !isKnown {
+			places[key], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key]] = append(groups[places[key]], t)
+	}
+	return groups
+}
+
+type setOperator string
+
+const (
+	unionAll  setOperator = "UNION ALL"
+	union     setOperator = "UNION"
+	except    setOperator = "EXCEPT"
+	intersect setOperator = "INTERSECT"
+)
+
+type setOperation struct {
+	operator    setOperator
+	left, right relation
+}
+
+func (s *setOperation) String() string {
+	return fmt.Sprintf("(%v) %s (%v)", s.left, s.operator, s.right)
+}
+
+func (s *setOperation) rows(m *moment) []row {
+	left, right := s.left.rows(m), s.right.rows(m)
+	switch s.operator {
+	case union:
+		return unique(append(left, right...))
+	case except:
+		return minus(unique(left), right)
+	case intersect:
+		return minus(unique(left), minus(unique(left), right))
+	default:
+		return append(left, right...)
+	}
 }

@@ -2,7 +2,6 @@ package oracle
 
 import (
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -118,13 +117,7 @@ func onDoubles(x float64, op string, y float64) value {
 	case "/":
 		x /= y
 	}
-	switch {
-	case math.IsInf(x, 0) || math.IsNaN(x):
-		return nil
-	case x == 0:
-		return 0.0 // not −0
-	}
-	return x
+	return finite(x)
 }
 
 func earlier(t, by expr) expr {

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -64,6 +65,7 @@ func (s *source) String() string {
 type scenario struct {
 	settings
 	sources  []*source
+	stored   []*stored
 	steps    []step
 	isReplay bool
 	until    instant // where a replay stops, or never
@@ -109,7 +111,7 @@ func (s push) String() string {
 	return fmt.Sprintf("%s %c%v", s.source.name, "+-"[rank(s.deletes)], s.row)
 }
 func (s tick) String() string   { return "tick " + instant(s).String() }
-func (s define) String() string { return fmt.Sprintf("define %s: %q", s.query.name, s.query) }
+func (s define) String() string { return "define " + s.query.rule() }
 func (s drop) String() string   { return "drop " + s.query.name }
 func (s remove) String() string { return "remove " + resultKey(s.query.name, s.id) }
 
@@ -155,16 +157,35 @@ func (sc *scenario) with(steps []step) *scenario {
 		if q == nil {
 			return false
 		}
-		if _, defines := s.(define); defines && defined[q.name] == nil {
+		isMissing := func(s *scan) bool { return s.isNamed() && defined[s.name] != s.query }
+		if _, defines := s.(define); defines && defined[q.name] == nil && !slices.ContainsFunc(q.scans, isMissing) {
 			defined[q.name] = q
 		}
 		isLive := defined[q.name] == q
 		if _, drops := s.(drop); drops && isLive {
+			if isRead(q, slices.Collect(maps.Values(defined))) {
+				return true
+			}
 			delete(defined, q.name)
 		}
 		return !isLive
 	})
 	return &other
+}
+
+func isRead(q *query, by []*query) bool {
+	return slices.ContainsFunc(by, func(reader *query) bool { return reader.reads(q) })
+}
+
+// declarations returns the rule files of the sources and the materialized windows.
+func (sc *scenario) declarations() (files []string) {
+	for _, s := range sc.sources {
+		files = append(files, s.String())
+	}
+	for _, w := range sc.stored {
+		files = append(files, w.String())
+	}
+	return files
 }
 
 func (sc *scenario) String() string {
@@ -175,9 +196,7 @@ func (sc *scenario) String() string {
 	if sc.until != never {
 		lines[0] += " until " + sc.until.String()
 	}
-	for _, s := range sc.sources {
-		lines = append(lines, s.String())
-	}
+	lines = append(lines, sc.declarations()...)
 	for _, s := range sc.steps {
 		lines = append(lines, s.String())
 	}

@@ -35,6 +35,21 @@ func (r row) String() string {
 	return "(" + strings.Join(cells, ", ") + ")"
 }
 
+// maxKeys is the most columns in any key.
+const maxKeys = 2
+
+func keyFrom(values row) (key [maxKeys]value) {
+	copy(key[:], values)
+	return key
+}
+
+func (r row) key(indexes []int) (key [maxKeys]value) {
+	for i, c := range indexes {
+		key[i] = r[c]
+	}
+	return key
+}
+
 // show writes a value so that no two differ only in their type.
 func show(v value) string {
 	switch v := v.(type) {
@@ -80,11 +95,28 @@ func rank(b bool) int {
 	return 0
 }
 
+// double converts a number, or a time to seconds.
 func double(number value) float64 {
-	if n, isInt := number.(int64); isInt {
+	switch n := number.(type) {
+	case int64:
 		return float64(n)
+	case instant:
+		return float64(n) / float64(second)
+	case time.Duration:
+		return n.Seconds()
 	}
 	return number.(float64)
+}
+
+// finite returns x, or NULL if it is no number.
+func finite(x float64) value {
+	switch {
+	case math.IsInf(x, 0) || math.IsNaN(x):
+		return nil
+	case x == 0:
+		return 0.0 // not −0
+	}
+	return x
 }
 
 func exact(number value) *big.Float {
@@ -97,6 +129,8 @@ func exact(number value) *big.Float {
 func orderRows(a, b row) int { return slices.CompareFunc(a, b, order) }
 
 func sorted(bag []row) []row { return slices.SortedFunc(slices.Values(bag), orderRows) }
+
+func unique(bag []row) []row { return slices.CompactFunc(sorted(bag), slices.Equal) }
 
 // minus returns the difference of two bags, sorted.
 func minus(a, b []row) (rest []row) {
