@@ -53,6 +53,9 @@ func (c *checker) check() *plan.Query {
 	}
 	root := c.planner.Plan(&q.Query, c.sources[0], len(params) > 0)
 	root.Sources = c.sources
+	for _, w := range q.uses.slides {
+		root.Periods = append(root.Periods, w.Slide)
+	}
 	c.finish(root, held)
 	if c.checkSize(root, q.span); c.errors > 0 {
 		return nil

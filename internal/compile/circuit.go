@@ -79,6 +79,9 @@ func (w *wiring) circuit(p *plan.Node, reader *Clock) *circuit {
 		c.track, blocks, b.feed = t, []*plan.Block{feed}, feed.Select
 		c.addSlides(t.window.Slide)
 	}
+	for _, slide := range p.Periods {
+		c.addSlides(limit(slide, w.params))
+	}
 	families := make([]*Family, len(blocks))
 	for i, block := range blocks {
 		c.wires = append(c.wires, w.wire(p, block, clock, c.common))

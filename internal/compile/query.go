@@ -84,6 +84,9 @@ func (g *Graph) checkSources(p *plan.Query) (err error) {
 
 // lengthParams returns the parameters that are the lengths of windows.
 func lengthParams(p *plan.Query) (indexes []int) {
+	for _, slide := range p.Root.Periods {
+		indexes = slide.Params(indexes)
+	}
 	p.Root.Walk(func(b *plan.Block) {
 		for i := range b.Items {
 			indexes = b.Items[i].Window.Params(indexes)

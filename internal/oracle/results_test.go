@@ -177,7 +177,9 @@ func (l *life) isTriggered(t instant) bool {
 		var held [2][]row
 		for i, at := range []instant{t - 1, t} {
 			for _, one := range s.tuples(&moment{life: l, at: at}) {
-				held[i] = append(held[i], one.row)
+				if at >= l.first { // what a query finds at its first instant is news to it
+					held[i] = append(held[i], one.row)
+				}
 			}
 		}
 		return len(minus(held[0], held[1]))+len(minus(held[1], held[0])) > 0

@@ -75,6 +75,8 @@ type Node struct {
 	// Sources is set at the root of a query: all that it names, or reads through others. Its streams make the
 	// query's clock, even those that no block reads because they cannot affect the results.
 	Sources []Source
+	// Periods is likewise the Slide of every window in the query's text. They set where it ends.
+	Periods []*Expr
 
 	// Name is set where the node is the root of a named query that another query reads.
 	Name string
