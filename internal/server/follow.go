@@ -109,3 +109,9 @@ func (s *Server) limitLastCall(conn *http.ResponseController) (release func()) {
 		}
 	}
 }
+
+func (s *Server) readerRoutes() []route {
+	return []route{
+		{http.MethodGet, "/v1/queries/{name}/results", roleRead, s.getResults, "A query's results, as NDJSON. Takes after=SEQ, follow=false and id=ID."},
+	}
+}

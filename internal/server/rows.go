@@ -94,3 +94,10 @@ func explain(err error) *refusal {
 	}
 	return answer
 }
+
+func (s *Server) rowRoutes() []route {
+	return []route{
+		{http.MethodPost, "/v1/streams/{name}", roleWrite, s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
+		{http.MethodPost, "/v1/tables/{name}", roleWrite, s.write(s.postRows("table")), "Changes to a table."},
+	}
+}

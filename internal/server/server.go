@@ -52,24 +52,33 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 type route struct {
 	method, path string
+	role         role
 	handle       handler
 	summary      string
 }
+
+// A role is what a token must allow for a route.
+type role uint8
+
+const (
+	roleAnyone role = iota
+	roleRead
+	roleWrite
+	roleParams
+	roleAdmin
+)
 
 // New returns a server.
 func New(o Options) *Server {
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
-	s.routes = []route{
-		{http.MethodPost, "/v1/streams/{name}", s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
-		{http.MethodPost, "/v1/tables/{name}", s.write(s.postRows("table")), "Changes to a table."},
-		{http.MethodGet, "/v1/queries/{name}/results", s.getResults, "A query's results, as NDJSON. Takes after=SEQ, follow=false and id=ID."},
-		{http.MethodGet, "/metrics", s.getMetrics, "Metrics, for Prometheus."},
-		{http.MethodGet, "/-/healthy", s.getHealthy, "200 while the process runs."},
-		{http.MethodGet, "/-/ready", s.getReady, "200 while it takes rows."},
-		{http.MethodGet, "/", s.getIndex, "This list."},
-	}
+	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.readerRoutes(), []route{
+		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
+		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},
+		{http.MethodGet, "/-/ready", roleAnyone, s.getReady, "200 while it takes rows."},
+		{http.MethodGet, "/", roleRead, s.getIndex, "This list."},
+	})
 	byPath := map[string][]route{}
 	for _, r := range s.routes {
 		byPath[r.path] = append(byPath[r.path], r)

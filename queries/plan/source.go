@@ -19,6 +19,7 @@ type Stream struct {
 	Columns  []column.Field
 	Time     int   // the column that holds event time, or NoTime
 	Lateness int64 // nanoseconds
+	Idle     int64 // nanoseconds of silence after which the watermark follows the wall clock; 0 for never
 }
 
 // Types implements [Source].
