@@ -18,6 +18,9 @@ type Schema struct {
 	Key     []int           // a table's key, if it has one: the only columns that a deletion must have
 	SkipBad bool            // whether reading goes on past a bad row
 
+	// NoHeader says that CSV input has no header: its cells are the columns, in order.
+	NoHeader bool
+
 	verbatim bool // whether a string column takes objects and arrays too, as their text
 }
 
