@@ -31,6 +31,7 @@ func (c *checkCommand) Run(con *console) error {
 	if err != nil {
 		return err
 	}
+	warn(con, rules.IdleWarnings())
 	m, err := machine.New(rules, machine.Options{Replay: true}) // so that what passes here is sure to start
 	if err != nil {
 		return usageError{err}

@@ -65,7 +65,7 @@ func logRules(log *slog.Logger, path string) (*catalog.Catalog, error) {
 	if rules == nil {
 		return nil, problems
 	}
-	for _, p := range problems {
+	for _, p := range append(problems, rules.IdleWarnings()...) {
 		log.Warn(p.Message, "at", p.Position().String(), "hint", p.Hint)
 	}
 	return rules, nil

@@ -22,7 +22,7 @@ type (
 	Problems = rulefile.Problems
 	// A Position is a file, a line and a column.
 	Position = rulefile.Position
-	// Limits bound what eddyq accepts. A catalog's are never zero.
+	// Limits bound what eddyq accepts. Only Memory can be zero in a catalog's.
 	Limits = rulefile.Limits
 )
 

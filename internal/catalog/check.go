@@ -105,6 +105,7 @@ func (s *scope) adopt(def *rulefile.Query, q *Query, prepared *queries.Prepared)
 	if q.prepared, q.plan = prepared, prepared.Plan(nil); len(prepared.Params) > 0 {
 		q.template = prepared
 	}
+	q.Plain = q.plan.Plain
 	for _, w := range prepared.ArrivalWindows {
 		q.ArrivalWindows = append(q.ArrivalWindows, newArrivalWindow(w.Stream, def.Texts()[w.Text].At(w.Offset)))
 	}

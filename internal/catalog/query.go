@@ -22,6 +22,7 @@ type Query struct {
 	View        *View // nil unless it is one
 	Description string
 	IsStream    bool          // whether its results are a stream, rather than a relation
+	Plain       bool          // a plain filter, which waits for no clock
 	HasParams   bool          // whether its definition gives its instances, even none
 	Instances   int           // how many the definition gives
 	Sources     []plan.Source // the streams and tables that it reads, directly or not

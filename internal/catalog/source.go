@@ -38,7 +38,7 @@ func newSource(def *rulefile.Source) *Source {
 	name := def.Name.Value
 	s := &Source{Name: name, File: def.File.Value, Defined: def.Name.Position(), Schema: &codec.Schema{
 		Name: name, Time: def.Time, Nulls: def.Nulls, Decimal: literal.Decimal(def.Decimal),
-		Table: def.Table, Key: def.Key, SkipBad: def.SkipBad,
+		Table: def.Table, Key: def.Key, SkipBad: def.SkipBad, NoHeader: def.NoHeader,
 	}}
 	fields := make([]column.Field, len(def.Columns))
 	for i, c := range def.Columns {
@@ -50,7 +50,7 @@ func newSource(def *rulefile.Source) *Source {
 	if def.Table {
 		s.Table = &plan.Table{Name: name, Columns: fields, Time: def.Time, Key: def.Key}
 	} else {
-		s.Stream = &plan.Stream{Name: name, Columns: fields, Time: def.Time, Lateness: def.Lateness}
+		s.Stream = &plan.Stream{Name: name, Columns: fields, Time: def.Time, Lateness: def.Lateness, Idle: def.Idle}
 	}
 	return s
 }

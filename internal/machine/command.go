@@ -99,6 +99,9 @@ func (c removeQuery) apply(m *Machine) error {
 		return err
 	}
 	delete(m.queries, q)
+	if m.options.Removed != nil {
+		m.options.Removed(q.Name)
+	}
 	return m.engine.RemoveQuery(q.Name)
 }
 

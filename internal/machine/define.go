@@ -73,7 +73,7 @@ func (m *Machine) addQuery(q *catalog.Query) error {
 	if err := m.engine.AddQuery(plan); err != nil {
 		return err
 	}
-	running := &Query{Query: q, Columns: plan.Columns, Plain: plan.Plain}
+	running := &Query{Query: q, Columns: plan.Columns}
 	if len(groups) > 0 {
 		running.Tags = groups[0].TagNames
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	Deliver func(*engine.Results)
 	// Retire, unless nil, is told of each query or instance that fires its once, expires or fails.
 	Retire func(engine.Retirement)
+	// Removed, unless nil, is told of each query that is deleted, though not of one that is replaced.
+	Removed func(query string)
 	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
 	Latency func(wait time.Duration, results int)
 }

@@ -19,7 +19,6 @@ type Query struct {
 	*catalog.Query
 	Columns []column.Field
 	Tags    []string // the tag names of the instances that its definition gives
-	Plain   bool     // a plain filter, which waits for no clock
 }
 
 // Query returns the running query with a name, ignoring case, or nil.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/eddyq/eddyq/internal/column"
 )
@@ -23,6 +24,9 @@ type Limits struct {
 	InstantResults int // the results of one instance in one instant
 	AdvanceResults int // its results from one advance of its clock
 	WaitingRows    int // the rows that wait behind one query's clock
+	Memory         int // all state; 0 for half of what the process may use
+
+	TimeAhead time.Duration // an event's time, over the wall clock of the service
 }
 
 // DefaultLimits returns the limits that apply unless a rule file sets others.
@@ -32,6 +36,7 @@ func DefaultLimits() Limits {
 		RowSize: 1 << 20, JSONDepth: 100, RequestSize: 256 << 20,
 		RuleFileSize:   256 << 20,
 		InstantResults: 1_000_000, AdvanceResults: 10_000_000, WaitingRows: 10_000_000,
+		TimeAhead: time.Hour,
 	}
 }
 
@@ -51,6 +56,8 @@ var limitsSection = section[Limits]{name: "limits", keys: []key[Limits]{
 	limit("instant_results", inNumbers, mostSize, func(l *Limits) *int { return &l.InstantResults }),
 	limit("advance_results", inNumbers, mostSize, func(l *Limits) *int { return &l.AdvanceResults }),
 	limit("waiting_rows", inNumbers, mostSize, func(l *Limits) *int { return &l.WaitingRows }),
+	limit("memory", inBytes, mostSize, func(l *Limits) *int { return &l.Memory }),
+	{name: "time_ahead", read: (*decoder).timeAhead},
 }}
 
 // A measure is how a limit is written.
@@ -81,13 +88,7 @@ func (m measure) parse(text string) (float64, bool) {
 
 func limit(name string, m measure, most int, field func(*Limits) *int) key[Limits] {
 	return key[Limits]{name: name, read: func(d *decoder, limits *Limits, e entry) {
-		if first, repeated := d.limitsAt[name]; repeated {
-			d.fail(e.key.Place, fmt.Sprintf("the limit %q is already set at %s", name, first.Position()),
-				"a limit applies to all the files, so set it once")
-			return
-		}
-		d.limitsAt[name] = e.key.Place
-		text, ok := d.text(e)
+		text, ok := d.limitText(e)
 		if !ok {
 			return
 		}
@@ -100,6 +101,26 @@ func limit(name string, m measure, most int, field func(*Limits) *int) key[Limit
 			*field(limits) = int(amount)
 		}
 	}}
+}
+
+func (d *decoder) timeAhead(limits *Limits, e entry) {
+	if text, ok := d.limitText(e); ok {
+		if nanos, ok := d.duration("time_ahead", text); ok {
+			limits.TimeAhead = time.Duration(nanos)
+		}
+	}
+}
+
+// limitText returns the value of a limit, unless it has been set already.
+func (d *decoder) limitText(e entry) (Text, bool) {
+	name := e.key.Value
+	if first, repeated := d.limitsAt[name]; repeated {
+		d.fail(e.key.Place, fmt.Sprintf("the limit %q is already set at %s", name, first.Position()),
+			"a limit applies to all the files, so set it once")
+		return Text{}, false
+	}
+	d.limitsAt[name] = e.key.Place
+	return d.text(e)
 }
 
 func (d *decoder) limits(e entry) {

@@ -33,9 +33,11 @@ type Source struct {
 	Columns  []Column
 	Time     int   // an index into Columns, or plan.NoTime
 	Lateness int64 // nanoseconds
+	Idle     int64 // nanoseconds; 0 if it is not set
 	Key      []int // indexes into Columns
 	File     Text  // a table's rows. The path is resolved, and the file exists
 	Nulls    []string
+	NoHeader bool // header: false
 	SkipBad  bool // on_error: skip
 	Decimal  byte // '.' or ',', or 0 if it is not set
 

@@ -14,6 +14,8 @@ var streamSection = section[Source]{name: "a stream", keys: []key[Source]{
 	{name: "columns", required: true, read: (*decoder).columns},
 	{name: "time", read: (*decoder).timeColumn},
 	{name: "lateness", read: (*decoder).lateness},
+	{name: "idle", read: (*decoder).idle},
+	{name: "header", read: (*decoder).header},
 	{name: "nulls", read: (*decoder).nulls},
 	{name: "on_error", read: (*decoder).onError},
 	{name: "decimal", read: (*decoder).decimal},
@@ -24,6 +26,7 @@ var tableSection = section[Source]{name: "a table", keys: []key[Source]{
 	{name: "key", read: (*decoder).tableKey},
 	{name: "file", read: (*decoder).tableFile},
 	{name: "time", read: (*decoder).timeColumn},
+	{name: "header", read: (*decoder).header},
 	{name: "nulls", read: (*decoder).nulls},
 	{name: "on_error", read: (*decoder).onError},
 	{name: "decimal", read: (*decoder).decimal},
@@ -46,7 +49,7 @@ func (d *decoder) sources(e entry, kind *section[Source]) {
 		entries, ok := d.mapping(declaration.value, Quote(s.Name.Value), "write {columns: {NAME: TYPE, …}}")
 		if ok || len(entries) > 0 {
 			refused := kind.read(d, entries, s, s.Name.Place)
-			d.checkLateness(entries, len(refused) > 0)
+			d.checkEventTime(entries, len(refused) > 0)
 		}
 		s.Flawed = d.errors > before
 		d.rules.Sources = append(d.rules.Sources, s)
@@ -90,6 +93,18 @@ func (d *decoder) lateness(s *Source, e entry) {
 	}
 }
 
+func (d *decoder) idle(s *Source, e entry) {
+	text, ok := d.text(e)
+	if !ok {
+		return
+	}
+	if s.Idle, ok = d.duration("idle", text); ok && s.Idle == 0 {
+		d.fail(text.Place, "idle cannot be "+Quote(text.Value), "give the silence after which time goes on, such as 10s, or leave it out")
+	}
+}
+
+func (d *decoder) header(s *Source, e entry) { s.NoHeader = !d.flag(e) }
+
 // duration reads a length of time, in nanoseconds.
 func (d *decoder) duration(what string, text Text) (int64, bool) {
 	switch nanos, err := literal.ParseInterval([]byte(text.Value)); {
@@ -103,11 +118,16 @@ func (d *decoder) duration(what string, text Text) (int64, bool) {
 	return 0, false
 }
 
-// checkLateness refuses a lateness that would have no effect, unless a refused key may be the missing time.
-func (d *decoder) checkLateness(entries []entry, misspelled bool) {
-	lateness, late := find(entries, "lateness")
-	if _, timed := find(entries, "time"); late && !timed && !misspelled {
-		d.fail(lateness.key.Place, `"lateness" needs "time"`, "rows that are stamped on arrival are never late; add time: COLUMN")
+// checkEventTime refuses a lateness or an idle that would have no effect, unless a refused key may be the missing time.
+func (d *decoder) checkEventTime(entries []entry, misspelled bool) {
+	if _, timed := find(entries, "time"); timed || misspelled {
+		return
+	}
+	if e, ok := find(entries, "lateness"); ok {
+		d.fail(e.key.Place, `"lateness" needs "time"`, "rows that are stamped on arrival are never late; add time: COLUMN")
+	}
+	if e, ok := find(entries, "idle"); ok {
+		d.fail(e.key.Place, `"idle" needs "time"`, "arrival time passes with the wall clock anyway; add time: COLUMN")
 	}
 }
 

@@ -4,8 +4,8 @@ package rulefile
 // misspellings like any other, and refused rather than ignored. To support one, move it to its section's keys.
 var unsupported = map[string][]string{
 	"a rule file": {"sinks"},
-	"a stream":    {"idle", "retain", "retain_bytes", "source", "partition_by", "broadcast", "header"},
-	"a table":     {"source", "partition_by", "broadcast", "header"},
+	"a stream":    {"retain", "retain_bytes", "source", "partition_by", "broadcast"},
+	"a table":     {"source", "partition_by", "broadcast"},
 	"a query":     {"to", "from"},
 }
 
