@@ -40,6 +40,9 @@ func (x *Index) Route(in *eddy.Tuples, sink Sink) bool {
 // HasNewcomers reports whether any member was added since the last call to Introduced.
 func (x *Index) HasNewcomers() bool { return x.oldTiers < len(x.tiers) }
 
+// IsNewcomer reports whether a member is one of those.
+func (x *Index) IsNewcomer(member uint32) bool { return x.newcomers.Test(uint(member)) }
+
 // RouteNewcomers is like Route, for those members only.
 func (x *Index) RouteNewcomers(in *eddy.Tuples, sink Sink) bool {
 	l := x.layouts[in.Start]

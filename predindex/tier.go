@@ -93,6 +93,9 @@ func (x *Index) Purge() {
 		if s.slots, s.bounds, s.filed = s.slots[:n], s.bounds[:n*width], 0; n > 0 {
 			x.unfiled = append(x.unfiled, s)
 		}
+		if cap(s.slots) > 4*n {
+			s.slots, s.bounds = slices.Clone(s.slots), slices.Clone(s.bounds)
+		}
 	}
 	x.shapes = slices.Clone(x.unfiled)
 	maps.DeleteFunc(x.byTests, func(_ string, s *shape) bool { return len(s.slots) == 0 })

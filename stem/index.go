@@ -89,6 +89,14 @@ func (x *index) compact(kept []int32) {
 	}
 }
 
+// forget gives back all the index's memory. The next probe builds it again.
+func (x *index) forget() {
+	x.keys, x.chains, x.links = keys.New(x.keys.Keys().Types()...), nil, nil
+	for _, o := range x.ordered {
+		o.clear()
+	}
+}
+
 func (x *index) size() int {
 	size := x.keys.Size() + 16*cap(x.chains) + 12*cap(x.links)
 	for _, o := range x.ordered {

@@ -87,3 +87,19 @@ func (r *Reader) Close() {
 func without[T comparable](list []T, x T) []T {
 	return slices.DeleteFunc(list, func(y T) bool { return y == x })
 }
+
+// Weight estimates the bytes of the rows that r alone would make its SteM hold. They are all that it has seen if kept is set.
+func (r *Reader) Weight(kept bool) int {
+	rows, bytes, _ := r.stem.Usage()
+	first := r.Entered(*r.clock)
+	if kept || r.probed || r.view.spec.Bounded() {
+		first = r.Oldest(*r.clock)
+	}
+	held := rows - first
+	for _, leave := range r.Leaves()[min(first, len(r.Leaves())):] {
+		if leave <= *r.clock {
+			held--
+		}
+	}
+	return held * (bytes / max(rows, 1))
+}

@@ -16,6 +16,9 @@ import (
 // slack is the number of rows that may arrive between two evictions, however few rows are held.
 const slack = 8192
 
+// storedLifetime is about the bytes that a window takes for each row, if it cannot compute lifetimes.
+const storedLifetime = 48
+
 // A SteM is the rows of one source. After the source's columns comes one with each row's position,
 // which counts from 0 and, unlike a row's number, survives eviction.
 type SteM struct {
@@ -107,6 +110,17 @@ func (s *SteM) Evict(scratch *Eviction) {
 	s.evictAt = s.log.Rows.Len + max(s.log.Rows.Len/2, slack)
 }
 
+// Shrink evicts at once, and gives back spare memory.
+func (s *SteM) Shrink(scratch *Eviction) {
+	s.evictAt = 0
+	s.Evict(scratch)
+	s.log.Rows.Trim()
+	s.log.Instants, s.log.Removes = slices.Clone(s.log.Instants), slices.Clone(s.log.Removes)
+	for _, x := range s.indexes {
+		x.forget()
+	}
+}
+
 // abandon drops every row, and their memory. With no reader, nothing would be built or evicted again.
 func (s *SteM) abandon() {
 	rows := s.log.Rows
@@ -144,6 +158,9 @@ func (e *Eviction) survivors(s *SteM) (kept, places []int32) {
 // Usage returns the rows held, the bytes that they and their indexes take, and the rows evicted so far.
 func (s *SteM) Usage() (rows, bytes int, evictions uint64) {
 	bytes = s.log.Rows.Size() + 8*cap(s.log.Instants) + cap(s.log.Removes)
+	for _, v := range s.views {
+		bytes += storedLifetime * len(v.Leaves())
+	}
 	for _, x := range s.indexes {
 		bytes += x.size()
 	}

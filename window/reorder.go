@@ -17,14 +17,14 @@ type Reorder struct {
 	future  heap.Min[struct{}] // the timestamps that the wall clock has yet to reach
 
 	ready Events
+	late  []int32
 }
 
 // Lateness describes the late rows of a batch.
 type Lateness struct {
-	Rows     int
-	First    int   // the first late row
-	Needed   int64 // the lateness that would have admitted them all
-	Earliest int64 // the least timestamp of a row that is not late, or Never
+	Rows     []int32 // valid until the next Push
+	Needed   int64   // the lateness that would have admitted them all
+	Earliest int64   // the least timestamp of a row that is not late, or Never
 }
 
 // A Receiver takes rows that have been put in order.
@@ -46,13 +46,11 @@ func (r *Reorder) Waiting() int { return r.queue.Len() }
 // Push takes rows in arrival order, and passes on those that the watermark reaches.
 // Whether a row is late depends on the rows before it, and not on how they were batched.
 func (r *Reorder) Push(rows *column.Batch, instants []int64, now int64, receive Receiver) Lateness {
-	late := Lateness{Earliest: Never}
+	late := Lateness{Rows: r.late[:0], Earliest: Never}
 	r.ready.Reset()
 	for row, t := range instants {
 		if t < Earlier(r.greatest, r.lateness) {
-			if late.Rows++; late.Rows == 1 {
-				late.First = row
-			}
+			late.Rows = append(late.Rows, int32(row))
 			late.Needed = max(late.Needed, int64(min(uint64(r.greatest-t), Never)))
 			continue
 		}
@@ -73,6 +71,7 @@ func (r *Reorder) Push(rows *column.Batch, instants []int64, now int64, receive 
 		receive(r.ready.Selection(rows), r.ready.Instants)
 	}
 	r.Tick(now, receive)
+	r.late = late.Rows
 	return late
 }
 
@@ -82,6 +81,12 @@ func (r *Reorder) Tick(now int64, receive Receiver) {
 		t, _ := r.future.Pop()
 		r.greatest = max(r.greatest, t)
 	}
+	r.release(Earlier(r.greatest, r.lateness), receive)
+}
+
+// Raise moves the watermark up to an instant, whatever the rows say.
+func (r *Reorder) Raise(watermark int64, receive Receiver) {
+	r.greatest = max(r.greatest, Later(watermark, r.lateness))
 	r.release(Earlier(r.greatest, r.lateness), receive)
 }
 

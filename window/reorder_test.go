@@ -32,8 +32,8 @@ func (s *slowReorder) push(instants []int64, firstID int, now int64) Lateness {
 	for row, t := range instants {
 		if mark, _ := s.watermark(now); t >= mark {
 			s.admitted, late.Earliest = append(s.admitted, event{t, firstID + row}), min(late.Earliest, t)
-		} else if late.Rows, late.Needed = late.Rows+1, max(late.Needed, mark+s.lateness-t); late.Rows == 1 {
-			late.First = row
+		} else {
+			late.Rows, late.Needed = append(late.Rows, int32(row)), max(late.Needed, mark+s.lateness-t)
 		}
 	}
 	return late
@@ -68,7 +68,8 @@ func TestReorderAgreesWithSorting(t *testing.T) {
 				rows.AppendValues(column.IntValue(int64(id+i)), column.StringValue(fmt.Sprint("row ", id+i)))
 			}
 			r.Tick(now, receive)
-			if late, want := r.Push(rows, instants, now, receive), slow.push(instants, id, now); late != want {
+			if late, want := r.Push(rows, instants, now, receive), slow.push(instants, id, now); !slices.Equal(late.Rows, want.Rows) ||
+				late.Needed != want.Needed || late.Earliest != want.Earliest {
 				t.Fatalf("seed %d: Push(%v) = %+v, want %+v", seed, instants, late, want)
 			}
 			id += rows.Len

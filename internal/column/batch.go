@@ -1,5 +1,7 @@
 package column
 
+import "slices"
+
 // A Batch is some rows, stored by column. Len is explicit because a row may have no columns.
 type Batch struct {
 	Len     int
@@ -85,6 +87,14 @@ func (b *Batch) Keep(rows []int32) {
 	b.Len = len(rows)
 	for i := range b.Columns {
 		b.Columns[i].Keep(rows)
+	}
+}
+
+// Trim gives back b's spare memory.
+func (b *Batch) Trim() {
+	for i := range b.Columns {
+		v := &b.Columns[i]
+		v.Words, v.Nulls, v.Bytes = slices.Clone(v.Words), slices.Clone(v.Nulls), slices.Clone(v.Bytes)
 	}
 }
 

@@ -128,29 +128,3 @@ func (g *Graph) HaltLane(n *Node, owner emit.Owner, f *Family) {
 		g.halt(l.holds, f)
 	}
 }
-
-// Dependents returns a test of whether an instance depends on any of some lanes of a node.
-func (g *Graph) Dependents(n *Node, lanes []emit.Owner) func(q *Query, instance int32) bool {
-	depends := map[*lane]bool{}
-	for _, id := range lanes {
-		depends[n.lanes[uint32(id)]] = true
-	}
-	var reads func(h hold) bool
-	reads = func(h hold) bool {
-		if h.family == noFamily {
-			return false
-		}
-		f := g.byID[h.family]
-		for i, inner := range f.derived {
-			l := inner.lanes[f.lanes[int(h.member)*len(f.derived)+i]]
-			if _, known := depends[l]; !known {
-				depends[l] = slices.ContainsFunc(l.holds, reads)
-			}
-			if depends[l] {
-				return true
-			}
-		}
-		return false
-	}
-	return func(q *Query, instance int32) bool { return slices.ContainsFunc(q.holdsOf(instance), reads) }
-}

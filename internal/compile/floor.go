@@ -36,7 +36,7 @@ type role struct {
 func (w *wiring) floor(item *Item, r role) int64 {
 	switch bounded := item.window.Bounded(); {
 	case r.of != nil:
-		return w.graph.materialized[r.of]
+		return w.graph.materialized[r.of].Floor
 	case w.named != "" && (bounded || r.isKept):
 		return w.graph.floors[w.named][item.Source]
 	case w.standing == nil || !bounded && !r.isCommon:
@@ -70,16 +70,4 @@ func (s *Source) resolve(floor int64) int64 {
 		return s.SteM.Position()
 	}
 	return floor
-}
-
-// AddWindow keeps a materialized window whole from now on.
-func (g *Graph) AddWindow(m *plan.Materialized) {
-	s := g.declared[m.Stream]
-	g.materialized[m] = s.SteM.Position()
-	clock := g.clock([]*Source{s})
-	item := plan.Item{Source: m.Stream, Window: m.Window, Of: m}
-	// A family with no members moves the window along with the clock, and a reader that could probe holds its rows.
-	f := (&wiring{graph: g}).wire(&plan.Node{Operator: plan.Changes}, &plan.Block{Items: []plan.Item{item}}, clock, true).family
-	f.users++
-	s.SteM.Open(f.Items[0].window, &clock.At, true)
 }

@@ -21,6 +21,9 @@ import (
 
 // A Graph is the sources, families and nodes of all the registered queries.
 type Graph struct {
+	// KeepsRelations makes a query that is a relation hold its rows even if none can leave, so that it can be asked for them.
+	KeepsRelations bool
+
 	Sources []*Source // the declared streams and tables
 	Clocks  []*Clock  // a clock comes after every clock whose output it may read
 
@@ -33,7 +36,7 @@ type Graph struct {
 	limits   Limits
 
 	floors       map[string]map[*Source]int64 // by query, where any is above 0
-	materialized map[*plan.Materialized]int64 // their floors
+	materialized map[*plan.Materialized]*Kept
 
 	unsettled []*Family
 	unswept   bool
@@ -95,7 +98,7 @@ type Step struct {
 func New(e *eddy.Eddy) *Graph {
 	return &Graph{
 		eddy: e, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{},
-		floors: map[string]map[*Source]int64{}, materialized: map[*plan.Materialized]int64{},
+		floors: map[string]map[*Source]int64{}, materialized: map[*plan.Materialized]*Kept{},
 	}
 }
 
@@ -115,6 +118,20 @@ func (g *Graph) AddTable(t *plan.Table) *Source {
 	s := g.declare(t, &Source{Name: t.Name, Table: t, columns: t.Columns, SteM: stem.New(t.Types(), true), Version: window.Dawn})
 	s.Current = s.SteM.Open(s.relationSpec(), &s.Version, true)
 	return s
+}
+
+// RemoveSource removes a declared stream or table, unless something reads it.
+func (g *Graph) RemoveSource(declared plan.Source) bool {
+	g.Settle()
+	s := g.declared[declared]
+	for _, f := range g.families {
+		if slices.ContainsFunc(f.Items, func(item Item) bool { return item.Source == s }) {
+			return false
+		}
+	}
+	delete(g.declared, declared)
+	g.Sources = slices.DeleteFunc(g.Sources, func(other *Source) bool { return other == s })
+	return true
 }
 
 func (g *Graph) declare(declared plan.Source, s *Source) *Source {
@@ -147,7 +164,9 @@ func (g *Graph) Settle() {
 	}
 	for _, f := range g.unsettled {
 		if f.unsettled = false; g.byID[f.id] == f {
-			f.Index.Settle()
+			if f.Index.Settle(); f.Index.Members() == 0 {
+				f.members, f.lanes = nil, nil
+			}
 		}
 	}
 	g.unsettled = nil

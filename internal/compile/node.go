@@ -20,14 +20,17 @@ type Node struct {
 	Output *Source
 	// Scheduler is its operator, if that can have output without input.
 	Scheduler emit.Scheduler
+	// Clock is nil for a plain filter's.
+	Clock *Clock
 	// Cutoffs is the queue of its clock, or of its stream if it is a plain filter's.
 	Cutoffs *heap.Min[emit.Owner]
 
-	ops    []emit.Operator
-	out    *emit.Buffer
-	feed   *hold   // see track
-	slides []int64 // a root's
-	until  int64
+	ops     []emit.Operator
+	out     *emit.Buffer
+	keepers []*stem.Reader // see Graph.KeepsRelations
+	feed    *hold          // see track
+	slides  []int64        // a root's
+	until   int64
 
 	limit, censusAt int // rows in the buffer
 	marked          emit.Mark
@@ -55,7 +58,7 @@ func (g *Graph) node(b *blueprint, clock *Clock, inputs []*Family) *Node {
 
 	bare := *b.Node
 	bare.Inputs = nil
-	n := &Node{plan: &bare, key: string(key), inputs: inputs, until: window.Never, Buffer: emit.Buffer{Rows: column.NewBatch(b.input...)}}
+	n := &Node{plan: &bare, key: string(key), inputs: inputs, Clock: clock, until: window.Never, Buffer: emit.Buffer{Rows: column.NewBatch(b.input...)}}
 	n.driven.Merged = len(inputs) > 1
 	for i, f := range inputs {
 		if f.users++; !slices.Contains(f.nodes, n) {
@@ -68,6 +71,7 @@ func (g *Graph) node(b *blueprint, clock *Clock, inputs []*Family) *Node {
 	}
 	if b.isRoot {
 		n.slides = b.slides
+		g.keepRows(n)
 	} else {
 		g.openOutput(n)
 	}
@@ -80,6 +84,28 @@ func (g *Graph) node(b *blueprint, clock *Clock, inputs []*Family) *Node {
 		clock.Steps, n.Cutoffs = append(clock.Steps, Step{Node: n}), &clock.Cutoffs
 	}
 	return n
+}
+
+// keepRows holds the unbounded windows of a root that is a relation, which it would otherwise read only once.
+func (g *Graph) keepRows(n *Node) {
+	if !g.KeepsRelations || n.plan.Operator != plan.Changes || n.plan.Alert != nil {
+		return
+	}
+	for _, f := range n.inputs {
+		if item := f.Items[0]; len(f.Items) == 1 && !item.window.Bounded() {
+			n.keepers = append(n.keepers, item.Source.SteM.Open(item.window, &n.Clock.At, true))
+		}
+	}
+}
+
+// Families returns the families that feed n, each once.
+func (n *Node) Families() (families []*Family) {
+	for _, f := range n.inputs {
+		if !slices.Contains(families, f) {
+			families = append(families, f)
+		}
+	}
+	return families
 }
 
 func (g *Graph) openOutput(n *Node) {
@@ -95,6 +121,9 @@ func (g *Graph) openOutput(n *Node) {
 func (n *Node) hasLanes() bool { return n.plan.Operator != plan.Boundaries }
 
 func (g *Graph) dropNode(n *Node) {
+	for _, r := range n.keepers {
+		r.Close()
+	}
 	if n.feed != nil {
 		g.release(*n.feed)
 	}

@@ -141,6 +141,12 @@ func (n *Node) Boundaries() *relop.Boundaries {
 	return b
 }
 
+// Alert returns the node's operator, if it is that one.
+func (n *Node) Alert() *emit.Alert {
+	a, _ := n.Scheduler.(*emit.Alert)
+	return a
+}
+
 // Held returns the rows that the node keeps of its input and its output, their bytes, and how many it has evicted.
 func (n *Node) Held() (rows, bytes int, evictions uint64) {
 	if n.Output != nil {

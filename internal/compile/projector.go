@@ -26,6 +26,9 @@ type Projector struct {
 	Watch    bool
 	// Excess is set when it has stopped the routing for that.
 	Excess *Excess
+	// Only, if set, restricts it to some owners of one node that have had their first instant, and lifts the limits.
+	Only *Node
+	Owns func(emit.Owner) bool
 
 	scratch           expr.Scratch
 	input             expr.Input
@@ -41,12 +44,19 @@ func (p *Projector) Accept(in *eddy.Tuples, matches []predindex.Match, slots []p
 	if p.Budget -= len(matches); p.Budget < 0 {
 		return false
 	}
+	if p.Only != nil {
+		matches = slices.DeleteFunc(matches, func(m predindex.Match) bool {
+			slot := &slots[m.Slot]
+			return p.Family.projections[slot.Projection].node != p.Only || !p.Owns(emit.OwnerOf(slot.Query, slot.Instance)) ||
+				p.Family.Index.IsNewcomer(slot.Member)
+		})
+	}
 	if len(p.Family.byShape) > 1 {
 		matches = p.group(matches, slots)
 	}
 	for len(matches) > 0 && p.Excess == nil {
 		n := p.Family.projections[slots[matches[0].Slot].Projection].node
-		if matches = matches[p.project(in, matches, slots):]; n.Buffer.Rows.Len > n.censusAt {
+		if matches = matches[p.project(in, matches, slots):]; n.Buffer.Rows.Len > n.censusAt && p.Only == nil {
 			p.Excess = n.census()
 		}
 	}

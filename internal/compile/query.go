@@ -167,6 +167,26 @@ func (q *Query) Root(instance int32) *Node {
 	return q.root
 }
 
+// Roots returns the nodes that give the query's results, each once.
+func (q *Query) Roots() (roots []*Node) {
+	if q.template == nil {
+		if q.root != nil {
+			roots = append(roots, q.root)
+		}
+		return roots
+	}
+	seen := map[*Node]bool{}
+	for _, v := range q.template.byID {
+		if v != nil && !seen[v.circuit.node] {
+			seen[v.circuit.node], roots = true, append(roots, v.circuit.node)
+		}
+	}
+	return roots
+}
+
+// Forget gives back the memory of a template that has no instances.
+func (q *Query) Forget() { q.holds, q.template.of = nil, nil }
+
 func (q *Query) holdsOf(instance int32) []hold {
 	if t := q.template; t != nil {
 		return q.holds[int(instance)*t.width:][:t.width]
@@ -183,6 +203,7 @@ func (g *Graph) RemoveInstance(q *Query, instance int32) {
 	t := q.template
 	if t == nil {
 		g.releaseRoot(q.root)
+		q.root = nil
 		return
 	}
 	v := t.byID[t.of[instance]]

@@ -22,6 +22,7 @@ type Alert struct {
 
 type alertState struct {
 	rows     int
+	since    int64
 	deadline int64 // when it fires, if pending
 	fired    int32
 	phase    phase
@@ -89,7 +90,7 @@ func (a *Alert) apply(in *Buffer, r Result, id int32) {
 	}
 	a.rows.Insert(id, in.Rows.Columns, int(r.Row))
 	if s.rows++; s.phase == absent {
-		s.phase, s.deadline = pending, window.Later(r.Instant, period(in, r))
+		s.phase, s.since, s.deadline = pending, r.Instant, window.Later(r.Instant, period(in, r))
 		a.deadlines.Push(s.deadline, id)
 	}
 }
@@ -129,5 +130,36 @@ func (a *Alert) Close(owner Owner) {
 		}
 		a.states[id] = alertState{}
 		a.keys.Delete(id)
+	}
+}
+
+// Size implements [Operator].
+func (a *Alert) Size() int { return a.keys.Size(48) + a.rows.Size() }
+
+// Weigh implements [Operator].
+func (a *Alert) Weigh(add func(Owner, int)) {
+	a.keys.Weigh(a.Size(), func(id int32) int { return a.states[id].rows }, add)
+}
+
+// An AlertState is a key that is pending or firing.
+type AlertState struct {
+	Owner      Owner
+	Firing     bool
+	Since, Due int64
+	Rows       *column.Batch
+	Row        int // the row that it fired with, or its least
+}
+
+// Each calls visit for every key that is pending or firing.
+func (a *Alert) Each(visit func(AlertState)) {
+	for id, s := range a.states {
+		if s.phase == absent {
+			continue
+		}
+		state := AlertState{a.keys.Owner(int32(id)), s.phase == firing, s.since, s.deadline, &a.fired.Batch, int(s.fired)}
+		if !state.Firing {
+			state.Rows, state.Row = a.rows.Rows(), int(a.rows.First(int32(id)))
+		}
+		visit(state)
 	}
 }

@@ -112,6 +112,32 @@ func (k *Keys) Delete(id int32) {
 	k.table.Delete(id)
 }
 
+// Size estimates the bytes that the keys in use take, with some more for each.
+func (k *Keys) Size(more int) int {
+	return k.Len() * (more + 12 + k.table.Size()/max(k.Limit(), 1))
+}
+
+// Weigh shares out a number of bytes among the owners, by their keys. With counts, a key also weighs as many as it counts.
+func (k *Keys) Weigh(bytes int, counts func(id int32) int, add func(Owner, int)) {
+	weight := func(id int32) int {
+		if counts == nil {
+			return 1
+		}
+		return 1 + counts(id)
+	}
+	total := 0
+	for id := range int32(len(k.links)) {
+		if k.Has(id) {
+			total += weight(id)
+		}
+	}
+	for id := range int32(len(k.links)) {
+		if k.Has(id) {
+			add(k.Owner(id), bytes/total*weight(id))
+		}
+	}
+}
+
 // Of yields an owner's keys. Each may be deleted as it comes.
 func (k *Keys) Of(owner Owner) iter.Seq[int32] {
 	return func(yield func(int32) bool) {

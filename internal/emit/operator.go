@@ -13,6 +13,9 @@ type Operator interface {
 	Run(in *Buffer, span Span) *Buffer
 	// Close forgets an owner.
 	Close(Owner)
+	// Size estimates the bytes of its state, and Weigh shares that out among the owners, in any number of calls to add.
+	Size() int
+	Weigh(add func(Owner, int))
 }
 
 // A Scheduler is an operator that can have output at instants when it has no input.

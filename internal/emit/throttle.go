@@ -60,3 +60,9 @@ func (t *Throttle) Close(owner Owner) {
 		t.keys.Delete(id)
 	}
 }
+
+// Size implements [Operator].
+func (t *Throttle) Size() int { return t.keys.Size(8) }
+
+// Weigh implements [Operator].
+func (t *Throttle) Weigh(add func(Owner, int)) { t.keys.Weigh(t.Size(), nil, add) }

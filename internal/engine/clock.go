@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/window"
 )
@@ -62,8 +64,16 @@ func (e *Engine) firstInstant(c *compile.Clock, limit int64) int64 {
 		return c.First
 	case !e.isOnEventTime(c):
 		return limit + 1
+	case c.First == window.Never && !slices.ContainsFunc(c.Streams, e.hasWaitingRows):
+		// Its streams were advanced, or are idle, and no row is on its way.
+		return limit
 	}
 	return unknown
+}
+
+func (e *Engine) hasWaitingRows(s *compile.Source) bool {
+	r := e.inputs[s].reorder
+	return r != nil && r.Waiting() > 0
 }
 
 // limit returns the last instant that has closed for all of a clock's streams.

@@ -6,14 +6,12 @@
 package engine
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/internal/emit"
-	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/stem"
 	"github.com/eddyq/eddyq/window"
 )
@@ -58,6 +56,7 @@ type Engine struct {
 	doomed    int // those of them that have a cutoff
 	failed    int
 	published uint64
+	unweighed int // see weighEvery
 
 	now     int64 // the wall clock
 	arrival int64 // the last instant of arrival time that has closed
@@ -84,6 +83,7 @@ type input struct {
 	reorder *window.Reorder // for a stream on event time
 	receive window.Receiver
 	latest  int64 // the greatest timestamp so far
+	heard   int64 // the wall clock at its last row
 	ended   bool
 	pace    int // of its plain filters
 
@@ -103,42 +103,9 @@ func New(o Options) *Engine {
 		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
 	}
 	e.results.engine = e
+	e.graph.KeepsRelations = !o.Replay
 	e.SetLimits(o.Limits)
 	return e
-}
-
-// AddStream declares a stream.
-func (e *Engine) AddStream(s *plan.Stream) error {
-	if e.graph.Source(s) != nil {
-		return fmt.Errorf("stream %s has been added already", s.Name)
-	}
-	in := &input{source: e.graph.AddStream(s), latest: unknown}
-	if s.Time != plan.NoTime {
-		in.reorder = window.NewReorder(s.Lateness, s.Types())
-	}
-	in.receive = func(rows column.Selection, instants []int64) { e.build(in.source, rows, instants) }
-	e.inputs[in.source] = in
-	return nil
-}
-
-// AddTable declares a table.
-func (e *Engine) AddTable(t *plan.Table) error {
-	if e.graph.Source(t) != nil {
-		return fmt.Errorf("table %s has been added already", t.Name)
-	}
-	source := e.graph.AddTable(t)
-	e.inputs[source] = &input{source: source, latest: unknown}
-	return nil
-}
-
-// AddWindow declares a materialized window, which fills from now on.
-func (e *Engine) AddWindow(m *plan.Materialized) error {
-	if e.graph.Source(m.Stream) == nil {
-		return fmt.Errorf("window %s is over a stream that has not been added", m.Name)
-	}
-	e.graph.AddWindow(m)
-	e.startFresh()
-	return nil
 }
 
 // Tick sets the wall clock, which never goes back, and evaluates the instants that this closes.
@@ -151,8 +118,9 @@ func (e *Engine) Tick(now int64) {
 		if in := e.inputs[source]; in.reorder == nil {
 			e.retireDue(&source.Cutoffs, e.arrival)
 		} else if !e.options.Replay {
-			in.reorder.Tick(e.now, in.receive)
+			e.followClock(in)
 		}
 	}
 	e.advance()
+	e.keepBudget()
 }

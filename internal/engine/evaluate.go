@@ -46,17 +46,22 @@ func (e *Engine) evaluate(f *compile.Family, after, to int64) *compile.Excess {
 // catchUp gives a family's new members the relation as it stood just before their first instant, as changes
 // at that instant. The changes that really happen then are netted with these, like any others.
 func (e *Engine) catchUp(f *compile.Family, after int64) {
+	p := e.graph.Projector()
+	p.Delay = 1
+	e.route(f, eddy.Driving, e.smallest(f, after), f.Index.RouteNewcomers)
+	p.Delay = 0
+}
+
+// smallest returns the item that holds the fewest rows at an instant, and leaves them in e.events.
+func (e *Engine) smallest(f *compile.Family, at int64) int {
 	smallest, fewest := 0, -1
 	for i, item := range f.Items {
-		if n := item.Reader.Entered(after) - item.Reader.Oldest(after); fewest < 0 || n < fewest {
+		if n := item.Reader.Entered(at) - item.Reader.Oldest(at); fewest < 0 || n < fewest {
 			smallest, fewest = i, n
 		}
 	}
-	window.Held(f.Items[smallest].Reader, after, &e.events)
-	p := e.graph.Projector()
-	p.Delay = 1
-	e.route(f, eddy.Driving, smallest, f.Index.RouteNewcomers)
-	p.Delay = 0
+	window.Held(f.Items[smallest].Reader, at, &e.events)
+	return smallest
 }
 
 // routeChanges routes every item's entries or departures. If they can only cancel the results so far,

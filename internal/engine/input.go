@@ -19,10 +19,11 @@ type Receipt struct {
 	Late     int
 	Pending  int // rows of the stream that wait for its watermark
 
-	FirstLate int   // the first late row, if there is one
-	Lateness  int64 // the setting that would have admitted them all
-	Missed    bool  // whether some query that waits for this source has missed a late row
-	Earliest  int64 // the least timestamp of a row that is not late, or math.MaxInt64
+	LateRows  []int32 // of a stream; valid until the next call
+	FirstLate int     // the first late row, if there is one
+	Lateness  int64   // the setting that would have admitted them all
+	Missed    bool    // whether some query that waits for this source has missed a late row
+	Earliest  int64   // the least timestamp of a row that is not late, or math.MaxInt64
 
 	Started   bool // whether the stream has a watermark
 	Watermark int64
@@ -35,6 +36,9 @@ func (e *Engine) Push(s *plan.Stream, rows *column.Batch) Receipt {
 	in := e.inputs[e.graph.Source(s)]
 	in.accepted += uint64(rows.Len)
 	e.eddy.Age(rows.Len)
+	if e.unweighed += rows.Len; rows.Len > 0 {
+		in.heard = e.now
+	}
 	receipt := Receipt{Accepted: rows.Len, Earliest: window.Never}
 	e.stamp(in, rows)
 	e.filter(in, rows, e.instants)
@@ -42,13 +46,16 @@ func (e *Engine) Push(s *plan.Stream, rows *column.Batch) Receipt {
 		e.build(in.source, column.Selection{Batch: rows}, e.instants)
 	} else {
 		late := in.reorder.Push(rows, e.instants, e.present(in), in.receive)
-		in.late += uint64(late.Rows)
-		receipt.Late, receipt.FirstLate, receipt.Lateness, receipt.Earliest = late.Rows, late.First, late.Needed, late.Earliest
-		receipt.Missed, receipt.Pending = late.Rows > 0 && in.source.SteM.IsRead(), in.reorder.Waiting()
+		in.late += uint64(len(late.Rows))
+		receipt.Late, receipt.LateRows, receipt.Lateness, receipt.Earliest = len(late.Rows), late.Rows, late.Needed, late.Earliest
+		if receipt.Pending = in.reorder.Waiting(); receipt.Late > 0 {
+			receipt.FirstLate, receipt.Missed = int(late.Rows[0]), in.source.SteM.IsRead()
+		}
 	}
 	receipt.Watermark, receipt.Started = e.watermark(in)
 	e.advance()
 	e.checkWaiting(in)
+	e.keepBudget()
 	return receipt
 }
 

@@ -76,6 +76,15 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 	numbers := t.ids.Intern([]column.Vector{*in.IDs}, n, nil)
 	t.places = append(t.places, slices.Repeat([]place{{group: noGroup}}, t.ids.Limit()-len(t.places))...)
 
+	replaced := map[uint32]bool{}
+	for row, instance := range numbers {
+		if !q.isStream && q.isRunning(instance) && !q.isPostedAgain(instance, g, values, row) {
+			replaced[uint32(instance)] = true
+		}
+	}
+	if len(replaced) > 0 {
+		e.retract(q, func(instance uint32) bool { return replaced[instance] })
+	}
 	added, rows := numbers[:0], make([]int32, 0, n)
 	for row, instance := range numbers {
 		if q.isPostedAgain(instance, g, values, row) {
@@ -139,6 +148,10 @@ func (e *Engine) RemoveInstances(query string, ids ...string) (removed int) {
 			q.instances.ids.Delete(found[0])
 			removed++
 		}
+	}
+	if q.instances.ids.Len() == 0 {
+		q.instances, q.fates, q.reasons = newInstances(), nil, nil
+		q.compiled.Forget()
 	}
 	return removed
 }

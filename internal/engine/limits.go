@@ -10,18 +10,19 @@ import (
 	"github.com/eddyq/eddyq/window"
 )
 
-// Limits are what an instance may not pass. One that does fails alone. A zero limit is the default.
+// Limits are what an instance may not pass. One that does fails alone. A zero is the default.
 type Limits struct {
 	InstantResults int // of one instance in one instant
 	// AdvanceResults bounds the results of one instance while its clock advances with no rows,
 	// and the rows that a join may give an aggregate in one instant.
 	AdvanceResults int
 	WaitingRows    int // behind one query's clock
+	Memory         int // bytes for all state; 0 is no budget
 }
 
 // SetLimits changes the limits, for every query.
 func (e *Engine) SetLimits(l Limits) {
-	l = Limits{cmp.Or(l.InstantResults, 1_000_000), cmp.Or(l.AdvanceResults, 10_000_000), cmp.Or(l.WaitingRows, 10_000_000)}
+	l = Limits{cmp.Or(l.InstantResults, 1_000_000), cmp.Or(l.AdvanceResults, 10_000_000), cmp.Or(l.WaitingRows, 10_000_000), l.Memory}
 	e.options.Limits = l
 	e.graph.SetLimits(compile.Limits{Results: l.InstantResults, Summarised: l.AdvanceResults})
 }
@@ -54,7 +55,11 @@ func (e *Engine) fail(f *compile.Family, x *compile.Excess, cutoff int64) {
 	}
 	reason := fmt.Sprintf("more than %d rows in one instant; narrow its join or its windows, or raise limits.%s", x.Limit, setting)
 	if x.Node.Output != nil {
-		depends := e.graph.Dependents(x.Node, x.Owners)
+		lanes := make([]compile.Consumer, len(x.Owners))
+		for i, owner := range x.Owners {
+			lanes[i] = compile.Consumer{Node: x.Node, Owner: owner}
+		}
+		depends := e.graph.Dependents(lanes)
 		e.eachRunning(func(q *Query, instance int32, _ *compile.Node) {
 			if depends(q.compiled, instance) {
 				e.doom(q, instance, cutoff, Failed, "what it reads has "+reason)
@@ -95,11 +100,11 @@ func (e *Engine) checkWaiting(in *input) {
 		if !slices.Contains(c.Streams, in.source) || in.source.SteM.Count(c.At, window.Never) <= limit {
 			continue
 		}
-		slowest := slices.MinFunc(c.Streams, func(a, b *compile.Source) int { return cmp.Compare(e.closed(e.inputs[a]), e.closed(e.inputs[b])) })
+		slowest := e.slowest(c)
 		if e.closed(e.inputs[slowest]) == e.closed(in) {
 			continue
 		}
-		reason := fmt.Sprintf("more than %d rows of %s wait for %s, which holds its clock back; send rows to %[3]s, or raise limits.waiting_rows",
+		reason := fmt.Sprintf("more than %d rows of %s wait for %s, which holds its clock back; send it rows, give it an idle time, or raise limits.waiting_rows",
 			limit, in.source.Name, slowest.Name)
 		e.eachRunning(func(q *Query, instance int32, root *compile.Node) {
 			if root.Cutoffs == &c.Cutoffs {

@@ -17,6 +17,8 @@ type Query struct {
 	Columns  []column.Field
 	Template bool
 
+	isStream  bool
+	retired   int
 	compiled  *compile.Query
 	instances *instances // a template's
 	fates     []fate     // by instance, as far as any has one
@@ -53,7 +55,7 @@ func (e *Engine) AddQuery(p *plan.Query) error {
 	if err != nil {
 		return err
 	}
-	q := &Query{ID: id, Name: p.Name, Columns: p.Columns, Template: p.Template, compiled: compiled}
+	q := &Query{ID: id, Name: p.Name, Columns: p.Columns, Template: p.Template, isStream: p.Root.IsStream(), compiled: compiled}
 	if p.Template {
 		q.instances = newInstances()
 	} else {
@@ -70,7 +72,7 @@ func (e *Engine) RemoveQuery(name string) error {
 	if q == nil {
 		return fmt.Errorf("there is no query %s", name)
 	}
-	for instance := range q.limit() {
+	for instance := range q.Limit() {
 		e.stop(q, int32(instance))
 	}
 	e.graph.Unregister(q.compiled)

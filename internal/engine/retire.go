@@ -67,12 +67,16 @@ func (e *Engine) doom(q *Query, instance int32, cutoff int64, cause Cause, reaso
 	}
 	f.cutoff, f.cause = cutoff, cause
 	if reason != "" {
-		if q.reasons == nil {
-			q.reasons = map[int32]string{}
-		}
-		q.reasons[instance] = reason
+		q.explain(instance, reason)
 	}
 	q.compiled.Root(instance).Cutoffs.Push(cutoff, emit.OwnerOf(q.ID, uint32(instance)))
+}
+
+func (q *Query) explain(instance int32, reason string) {
+	if q.fate(instance); q.reasons == nil {
+		q.reasons = map[int32]string{}
+	}
+	q.reasons[instance] = reason
 }
 
 // cut drops the results that come at or after their instances' cutoffs.
@@ -118,7 +122,7 @@ func (e *Engine) retire(q *Query, instance int32, instant int64, cause Cause) {
 	}
 	e.stop(q, instance)
 	*q.fate(instance) = fate{cutoff: window.Never, print: print, cause: cause, retired: true}
-	if cause == Failed {
+	if q.retired++; cause == Failed {
 		q.reasons[instance] = reason
 		e.failed++
 	}
@@ -137,8 +141,10 @@ func (e *Engine) stop(q *Query, instance int32) {
 		if f.cutoff != window.Never {
 			e.doomed--
 		}
-		if f.retired && f.cause == Failed {
-			e.failed--
+		if f.retired {
+			if q.retired--; f.cause == Failed {
+				e.failed--
+			}
 		}
 		*f = fate{cutoff: window.Never}
 		delete(q.reasons, instance)
@@ -148,18 +154,10 @@ func (e *Engine) stop(q *Query, instance int32) {
 // eachRunning calls visit for every running instance. It is for rare events.
 func (e *Engine) eachRunning(visit func(q *Query, instance int32, root *compile.Node)) {
 	for _, q := range e.queries {
-		for instance := int32(0); q != nil && int(instance) < q.limit(); instance++ {
+		for instance := int32(0); q != nil && int(instance) < q.Limit(); instance++ {
 			if q.isRunning(instance) {
 				visit(q, instance, q.compiled.Root(instance))
 			}
 		}
 	}
-}
-
-// limit returns a number that is above every instance's.
-func (q *Query) limit() int {
-	if q.Template {
-		return len(q.instances.places)
-	}
-	return 1
 }

@@ -44,8 +44,12 @@ type rig struct {
 }
 
 func newRig(t *testing.T, policy eddy.Policy) *rig {
+	return newRigWith(t, engine.Options{Policy: policy})
+}
+
+func newRigWith(t *testing.T, options engine.Options) *rig {
 	c, problems := catalog.Parse("sources", []byte(sources), "")
-	r := &rig{Engine: engine.New(engine.Options{Policy: policy}), t: t, catalog: c, random: rand.New(rand.NewPCG(1, 2))}
+	r := &rig{Engine: engine.New(options), t: t, catalog: c, random: rand.New(rand.NewPCG(1, 2))}
 	r.check(problems.Err())
 	for _, s := range c.Sources {
 		if s.Table != nil {

@@ -32,6 +32,7 @@ func (e *Engine) span(c *compile.Clock, limit int64) {
 		}
 	}
 	c.At, c.Pace = span.To, e.repace(c.Pace, math.MaxInt-p.Budget)
+	e.unweighed += math.MaxInt - p.Budget
 	e.retireDue(&c.Cutoffs, c.At)
 	for _, s := range c.Reads {
 		s.SteM.Evict(&e.eviction)
@@ -108,12 +109,21 @@ func (e *Engine) publish(n *compile.Node, out *emit.Buffer) {
 	if e.cut(out); len(out.List) == 0 {
 		return
 	}
-	if e.published += uint64(len(out.List)); n.IsOnce() {
+	if n.IsOnce() {
 		e.fired = append(e.fired, out.List...)
 	}
-	if e.options.Publish != nil {
-		e.shown = column.Batch{Len: out.Rows.Len, Columns: out.Rows.Columns[:n.Width()]}
-		e.results.Rows, e.results.List = &e.shown, out.List
-		e.options.Publish(&e.results)
+	e.deliver(n, out)
+}
+
+func (e *Engine) deliver(n *compile.Node, out *emit.Buffer) {
+	if e.published += uint64(len(out.List)); e.options.Publish != nil {
+		e.options.Publish(e.show(n, out))
 	}
+}
+
+// show returns a root's output without the columns that only its operators need.
+func (e *Engine) show(n *compile.Node, out *emit.Buffer) *Results {
+	e.shown = column.Batch{Len: out.Rows.Len, Columns: out.Rows.Columns[:n.Width()]}
+	e.results.Rows, e.results.List = &e.shown, out.List
+	return &e.results
 }

@@ -21,6 +21,7 @@ type Top struct {
 type leaders struct {
 	count int64
 	last  int32
+	held  int // rows, leaders or not
 }
 
 // NewTop returns the operator for a node whose input has the given types.
@@ -84,6 +85,7 @@ func (t *Top) Run(in *emit.Buffer, span emit.Span) *emit.Buffer {
 }
 
 func (t *Top) add(id, row int32, limit int64, cause emit.Result) {
+	t.leaders[id].held++
 	switch l := &t.leaders[id]; {
 	case l.count < limit:
 		if l.count++; l.count == 1 || t.rows.Before(l.last, row) {
@@ -97,6 +99,7 @@ func (t *Top) add(id, row int32, limit int64, cause emit.Result) {
 		row, l.last = l.last, t.rows.Previous(id, l.last)
 	}
 	if t.turnover == Never {
+		t.leaders[id].held--
 		t.rows.Delete(id, row)
 	}
 }
@@ -111,6 +114,7 @@ func (t *Top) remove(id, row int32, cause emit.Result) {
 			l.last = t.rows.Previous(id, row)
 		}
 	}
+	t.leaders[id].held--
 	t.rows.Delete(id, row)
 }
 

@@ -22,6 +22,7 @@ type Windows struct {
 	groupOf []int32 // by row
 	rowsOf  []int32 // by group: how many of the log's
 
+	at     int64 // the end of the last span
 	tracks []*track
 	byLane map[uint32]*track
 
@@ -44,7 +45,7 @@ type track struct {
 func NewWindows(spec *plan.Node, types []column.Type) *Windows {
 	return &Windows{
 		spec: spec, log: window.Log{Rows: column.NewBatch(types...)}, keys: keys.New(types[:spec.Keys]...),
-		byLane: map[uint32]*track{}, out: emit.Buffer{Rows: column.NewBatch(spec.Columns...)},
+		at: window.Dawn, byLane: map[uint32]*track{}, out: emit.Buffer{Rows: column.NewBatch(spec.Columns...)},
 	}
 }
 
@@ -61,6 +62,11 @@ func (w *Windows) Admit(lane uint32, levels []Level) { w.byLane[lane].gate.widen
 func (w *Windows) Close(lane emit.Owner) {
 	delete(w.byLane, uint32(lane))
 	w.tracks = slices.DeleteFunc(w.tracks, func(t *track) bool { return t.lane == uint32(lane) })
+	oldest := w.log.Rows.Len
+	for _, t := range w.tracks {
+		oldest = min(oldest, t.Oldest(w.at))
+	}
+	w.evictIfDue(oldest)
 }
 
 // Held returns the rows that it keeps, and their size in bytes.
@@ -83,14 +89,13 @@ func (w *Windows) Reach(after int64, n int) int64 {
 func (w *Windows) Run(in *emit.Buffer, span emit.Span) *emit.Buffer {
 	span.Work.SortByCause(in)
 	w.take(in)
+	w.at = span.To
 	oldest := w.log.Rows.Len
 	for _, t := range w.tracks {
 		w.advance(t, span)
 		oldest = min(oldest, t.Oldest(span.To))
 	}
-	if oldest > max(w.log.Rows.Len/2, 4096) {
-		w.evict(oldest)
-	}
+	w.evictIfDue(oldest)
 	span.Work.SortByInstant(&w.out)
 	return &w.out
 }
@@ -148,9 +153,13 @@ func (w *Windows) advance(t *track, span emit.Span) {
 	}
 }
 
-// evict drops the rows before the oldest that any track holds, and the keys that only they had.
+// evictIfDue drops the rows before the oldest that any track holds, once they are the greater part, and
+// the keys that only they had.
 // Every track has taken those rows back, so the state of their groups is as new.
-func (w *Windows) evict(oldest int) {
+func (w *Windows) evictIfDue(oldest int) {
+	if oldest <= max(w.log.Rows.Len/2, 4096) {
+		return
+	}
 	for _, id := range w.groupOf[:oldest] {
 		if w.rowsOf[id]--; w.rowsOf[id] == 0 {
 			w.keys.Delete(id)
@@ -162,4 +171,8 @@ func (w *Windows) evict(oldest int) {
 	}
 	w.log.Rows.Keep(w.rows)
 	w.log.Instants, w.groupOf = slices.Delete(w.log.Instants, 0, oldest), slices.Delete(w.groupOf, 0, oldest)
+	if cap(w.groupOf) > 8*len(w.groupOf)+1<<15 {
+		w.log.Rows.Trim()
+		w.log.Instants, w.groupOf = slices.Clone(w.log.Instants), slices.Clone(w.groupOf)
+	}
 }

@@ -58,6 +58,9 @@ func (s *Set) Before(a, b int32) bool {
 // Rows returns the rows, each at its number.
 func (s *Set) Rows() *column.Batch { return &s.rows.Batch }
 
+// Size estimates the bytes that the rows in use take.
+func (s *Set) Size() int { return s.tree.Len() * (16 + s.rows.Size()/max(s.rows.Len, 1)) }
+
 // Insert adds a copy of a row to a bag, and returns its number.
 func (s *Set) Insert(bag int32, src []column.Vector, row int) int32 {
 	at := s.rows.Add(src, row)
