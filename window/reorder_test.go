@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -90,7 +91,7 @@ func TestReorderAgreesWithSorting(t *testing.T) {
 func TestLatenessAcrossAllOfTimeDoesNotOverflow(t *testing.T) {
 	instants := []int64{Clamp(math.MaxInt64), Clamp(math.MinInt64)}
 	late := NewReorder(0, nil).Push(&column.Batch{Len: 2}, instants, Never, func(column.Selection, []int64) {})
-	if want := (Lateness{Rows: 1, First: 1, Needed: Never, Earliest: instants[0]}); late != want {
+	if want := (Lateness{Rows: []int32{1}, Needed: Never, Earliest: instants[0]}); !reflect.DeepEqual(late, want) {
 		t.Errorf("got %+v, want %+v", late, want)
 	}
 }
