@@ -33,7 +33,8 @@ type tick int64
 func (m *Machine) tickNow() tick { return tick(m.options.Now().UnixNano()) }
 
 func (c tick) apply(m *Machine) done {
-	m.engine.Tick(int64(c))
+	m.now = int64(c)
+	m.engine.Tick(m.now)
 	return done{}
 }
 

@@ -1,9 +1,11 @@
 package machine
 
 import (
+	"errors"
 	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
 )
@@ -16,8 +18,59 @@ type Input struct {
 	Arrived time.Time     // where [Options.Latency] counts from; zero leaves the rows out of it
 }
 
+// ErrStale is the error for a source that has been replaced or deleted since it was looked up.
+var ErrStale = errors.New("the source has been replaced or deleted")
+
+func (m *Machine) isStale(s *catalog.Source) bool { return m.catalog.Source(s.Name) != s }
+
 // Push applies rows as one command, and delivers their results before it returns. It copies what it keeps.
-func (m *Machine) Push(in Input) engine.Receipt { return submit[engine.Receipt](m, push(in)) }
+// It accepts no rows for a source that has been replaced or deleted.
+func (m *Machine) Push(in Input) engine.Receipt { return submit[outcome](m, offer{Input: in}).Receipt }
+
+// Offer is [Machine.Push] for what a sender brought: it also keeps the late rows, and the bad ones that were left
+// out, for [Machine.Rejected]. Its only error is [ErrStale]. The receipt has no LateRows.
+func (m *Machine) Offer(in Input, bad BadRows) (engine.Receipt, error) {
+	got := submit[outcome](m, offer{in, bad, true})
+	got.LateRows = nil
+	return got.Receipt, got.err
+}
+
+// BadRows are the rows that could not be read from one input.
+type BadRows struct {
+	Count int
+	Last  []*codec.Error // the last of them, in order
+}
+
+// An outcome is a receipt, or the reason why nothing was applied.
+type outcome struct {
+	engine.Receipt
+	err error
+}
+
+// offer applies rows, if there are any, unless they were read for a declaration that has gone.
+type offer struct {
+	Input
+	bad  BadRows
+	keep bool
+}
+
+func (c offer) apply(m *Machine) (got outcome) {
+	if m.isStale(c.Source) {
+		return outcome{err: ErrStale}
+	}
+	if c.Rows != nil {
+		got.Receipt = push(c.Input).apply(m)
+	}
+	if c.bad.Count > 0 {
+		reject{c.Source.Name, c.bad.Count}.apply(m)
+	}
+	if c.keep && c.bad.Count+got.Late > 0 {
+		l := m.ledgers.of(c.Source.Name)
+		l.keepBad(c.bad.Last, m.now)
+		l.keepLate(c.Input, &got.Receipt, m.now)
+	}
+	return got
+}
 
 func (m *Machine) forgetArrival() { m.arrived = time.Time{} }
 

@@ -48,6 +48,8 @@ type Machine struct {
 	engine   *engine.Engine
 	queries  map[*catalog.Query]*Query // those that run
 	rejected map[string]uint64
+	ledgers  ledgers
+	now      int64     // the latest tick
 	arrived  time.Time // of the rows being applied, if their latency is wanted
 }
 

@@ -9,10 +9,14 @@ import (
 
 // guard refuses what a web page on another site could make a browser send. Such a page either calls the server by its
 // address, and then its Origin gives it away, or points a name of its own at that address, and then the Host does.
+// Tokens make both checks needless, as a browser never adds one by itself.
 func (s *Server) guard(r *http.Request) error {
+	if s.options.Tokens != nil {
+		return nil
+	}
 	if !s.answersTo((&url.URL{Host: r.Host}).Hostname()) {
 		return refusalf(http.StatusForbidden,
-			"the Host %q is foreign: call eddyq as localhost or by a loopback address, or start it with --web.insecure", r.Host)
+			"the Host %q is foreign: call eddyq as localhost or by a loopback address, or start it with --auth.tokens-file or --web.insecure", r.Host)
 	}
 	for _, origin := range r.Header["Origin"] {
 		if !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host) {

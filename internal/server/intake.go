@@ -4,17 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/machine"
 )
 
 const (
-	maxAhead = time.Hour // of an event, over the wall clock
-
 	// Short rows of a wide stream are far larger in columns than as text, so the limit on a body bounds that too.
 	maxGrowth = 4
 	minRoom   = 16 << 20
@@ -22,11 +21,11 @@ const (
 	maxPooled = 4 << 20 // a body that has grown past this is left to the collector
 )
 
-// An intake reads the bodies that come for one stream or table.
+// An intake reads the bodies that come for one declaration of a stream or table, under one set of limits.
 type intake struct {
 	source *catalog.Source
 	parser *codec.Parser
-	limit  int64
+	limits catalog.Limits
 	bodies sync.Pool
 }
 
@@ -36,23 +35,19 @@ type body struct {
 	deletes       []bool // empty if no row is a deletion
 	rejected      int
 	firstRejected *codec.Error
+	lastRejected  []*codec.Error // as many as the machine keeps
 	reader        *codec.Reader
 }
 
-func (s *Server) intake(source *catalog.Source) (*intake, error) {
-	in, found := s.intakes.Load(source)
-	if !found {
-		limits := s.options.Machine.Limits()
-		parser, err := codec.NewParser(codec.Options{
-			Schemas: []*codec.Schema{source.Schema}, Live: true,
-			Limits: codec.Limits{Row: limits.RowSize, Depth: limits.JSONDepth, Input: int64(limits.RequestSize)},
-		})
-		if err != nil {
-			return nil, err
-		}
-		in, _ = s.intakes.LoadOrStore(source, &intake{source: source, parser: parser, limit: int64(limits.RequestSize)})
+func newIntake(source *catalog.Source, limits catalog.Limits) (*intake, error) {
+	parser, err := codec.NewParser(codec.Options{
+		Schemas: []*codec.Schema{source.Schema}, Live: true,
+		Limits: codec.Limits{Row: limits.RowSize, Depth: limits.JSONDepth, Input: int64(limits.RequestSize)},
+	})
+	if err != nil {
+		return nil, err
 	}
-	return in.(*intake), nil
+	return &intake{source: source, limits: limits, parser: parser}, nil
 }
 
 func (in *intake) take() *body {
@@ -72,13 +67,13 @@ func (in *intake) release(b *body) {
 }
 
 // parse reads all of a request's text into b.
-func (s *Server) parse(in *intake, b *body, text io.Reader) error {
+func (s *Server) parse(in *intake, b *body, text io.Reader, held *place) error {
 	s.workers <- struct{}{}
 	defer func() { <-s.workers }()
 	b.reader.Reset(offDuty{text, s.workers}, "body")
-	room := max(maxGrowth*min(in.limit, 1<<40), minRoom)
+	room := max(maxGrowth*min(int64(in.limits.RequestSize), 1<<40), minRoom)
 	for {
-		b.reader.Latest = s.options.Now().Add(maxAhead).UnixNano()
+		b.reader.Latest = s.options.Now().Add(in.limits.TimeAhead).UnixNano()
 		rows, err := b.reader.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -87,6 +82,9 @@ func (s *Server) parse(in *intake, b *body, text io.Reader) error {
 		}
 		if b.add(rows); int64(b.rows.Size()) > room {
 			return fmt.Errorf("%w: its rows take more than %d MiB of memory", codec.ErrInputSize, room>>20)
+		}
+		if err := held.grow(b.rows.Size()); err != nil {
+			return err
 		}
 	}
 }
@@ -103,6 +101,8 @@ func (b *body) add(rows *codec.Rows) {
 		b.firstRejected = rows.Bad[0]
 	}
 	b.rejected += len(rows.Bad)
+	b.lastRejected = append(b.lastRejected, rows.Bad...)
+	b.lastRejected = slices.Delete(b.lastRejected, 0, max(len(b.lastRejected)-machine.RejectedKept, 0))
 }
 
 // offDuty gives up a request's place among the workers while it waits for its client, so a slow one delays no other.

@@ -17,6 +17,7 @@ import (
 // A refusal is an error as a client gets it.
 type refusal struct {
 	status  int
+	retry   bool
 	Message string `json:"error"`
 	Line    int    `json:"line,omitempty"`
 }
@@ -42,6 +43,9 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	} else {
 		s.options.Log.Debug("Refused a request", "method", r.Method, "path", r.URL.Path, "status", answer.status, "err", err)
 	}
+	if answer.retry {
+		w.Header().Set("Retry-After", "1")
+	}
 	if 0 <= r.ContentLength && r.ContentLength < smallBody {
 		writeJSON(w, answer.status, answer)
 		return
@@ -49,7 +53,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	w.Header().Set("Connection", "close")
 	writeJSON(w, answer.status, answer)
 	if conn := http.NewResponseController(w); conn.Flush() == nil && conn.SetReadDeadline(time.Now().Add(linger)) == nil {
-		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, untimed(r))
 	}
 }
 

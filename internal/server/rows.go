@@ -3,13 +3,28 @@ package server
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
+	"time"
 
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/codec"
+	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/literal"
 	"github.com/eddyq/eddyq/internal/machine"
 )
+
+func (s *Server) rowRoutes() []route {
+	return []route{
+		{http.MethodPost, "/v1/streams/{name}", roleWrite, s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
+		{http.MethodPost, "/v1/streams/{name}/advance", roleWrite, s.write(s.postAdvance), `Closes every instant up to {"to": TIME}.`},
+		{http.MethodPost, "/v1/streams/{name}/truncate", roleAdmin, s.postTruncate, "Refused, as no history is retained."},
+		{http.MethodGet, "/v1/streams/{name}/rejected", roleRead, s.getRejected("stream"), "A stream's latest bad and late rows."},
+		{http.MethodPost, "/v1/tables/{name}", roleWrite, s.write(s.postRows("table")), "Changes to a table."},
+		{http.MethodGet, "/v1/tables/{name}/rejected", roleRead, s.getRejected("table"), "A table's latest bad rows."},
+	}
+}
 
 // A receipt is the answer to a request that brought rows.
 type receipt struct {
@@ -21,44 +36,81 @@ type receipt struct {
 	FirstRejected *refusal `json:"first_rejected,omitempty"`
 }
 
-// postRows returns the handler of rows for a stream or a table (the kind). It applies a body as one command,
-// and only once all of it has been read.
+func newReceipt(got engine.Receipt) receipt {
+	answer := receipt{Accepted: got.Accepted, Late: got.Late, Pending: got.Pending}
+	if got.Started {
+		answer.Watermark = new(string(literal.AppendTimestamp(nil, got.Watermark)))
+	}
+	return answer
+}
+
+// postRows returns the handler of rows for a stream or a table (the kind).
 func (s *Server) postRows(kind string) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		m, arrived := s.options.Machine, s.options.Now()
-		source := m.Source(r.PathValue("name"))
-		if source == nil || source.Kind() != kind {
-			return s.unknown(kind, r.PathValue("name"))
-		}
-		in, err := s.intake(source)
+		arrived := s.options.Now()
+		held, err := s.options.Traffic.queue.enter() // first, as any call to a machine that is behind waits
 		if err != nil {
 			return err
 		}
-		if err := checkBody(r, in.limit); err != nil {
+		defer held.leave()
+		target, err := s.target(kind, r)
+		if err != nil {
 			return err
 		}
-		body := in.take()
-		defer in.release(body)
-		if err := s.parse(in, body, r.Body); err != nil {
-			answer := explain(err)
-			if answer.Line > 0 {
-				m.Reject(source, 1)
-			}
-			return answer
+		inlet := s.inlet(target)
+		in, err := inlet.intake(target)
+		if err != nil {
+			return err
 		}
-
-		got := m.Push(machine.Input{Source: source, Rows: body.rows, Deletes: body.deletes, Arrived: arrived})
-		answer := receipt{Accepted: got.Accepted, Late: got.Late, Rejected: body.rejected, Pending: got.Pending}
-		if got.Started {
-			answer.Watermark = new(string(literal.AppendTimestamp(nil, got.Watermark)))
+		if err := checkBody(r, int64(in.limits.RequestSize)); err != nil {
+			return err
 		}
-		if body.rejected > 0 {
-			m.Reject(source, body.rejected)
-			answer.FirstRejected = explain(body.firstRejected)
+		answer, err := s.once(w, r, &inlet.keys, in.limits.RequestSize, func(text io.Reader) (receipt, error) {
+			return s.applyRows(in, text, &held, arrived)
+		})
+		if err == nil {
+			writeJSON(w, http.StatusOK, answer)
 		}
-		writeJSON(w, http.StatusOK, answer)
-		return nil
+		return err
 	}
+}
+
+// target returns the stream or table (the kind) that a request names.
+func (s *Server) target(kind string, r *http.Request) (machine.Target, error) {
+	t := s.options.Machine.Target(r.PathValue("name"))
+	if t.Source == nil || t.Source.Kind() != kind {
+		return t, s.unknown(kind, r.PathValue("name"))
+	}
+	return t, nil
+}
+
+// applyRows applies a body as one command, and only once all of it has been read.
+func (s *Server) applyRows(in *intake, text io.Reader, held *place, arrived time.Time) (receipt, error) {
+	m, body := s.options.Machine, in.take()
+	defer in.release(body)
+	if err := s.parse(in, body, text, held); err != nil {
+		if fault, ok := errors.AsType[*codec.Error](err); ok && fault.Line > 0 {
+			// The request is refused, even if its source has gone.
+			_, _ = m.Offer(machine.Input{Source: in.source}, machine.BadRows{Count: 1, Last: []*codec.Error{fault}})
+		}
+		return receipt{}, in.explain(err)
+	}
+	got, err := m.Offer(machine.Input{Source: in.source, Rows: body.rows, Deletes: body.deletes, Arrived: arrived},
+		machine.BadRows{Count: body.rejected, Last: body.lastRejected})
+	if err != nil {
+		return receipt{}, stale(in.source)
+	}
+	answer := newReceipt(got)
+	if answer.Rejected = body.rejected; answer.Rejected > 0 {
+		answer.FirstRejected = in.explain(body.firstRejected)
+	}
+	return answer, nil
+}
+
+// stale is the refusal of a request that was read for a declaration that has gone.
+func stale(source *catalog.Source) error {
+	return comeBack(http.StatusConflict, "the %s %q was replaced or deleted during this request, so nothing was applied: send it again",
+		source.Kind(), source.Name)
 }
 
 // checkBody refuses what the headers already show cannot be read.
@@ -79,6 +131,9 @@ func checkBody(r *http.Request, limit int64) error {
 
 // explain turns a fault in a body into its refusal, with the way out.
 func explain(err error) *refusal {
+	if answer, ok := errors.AsType[*refusal](err); ok {
+		return answer
+	}
 	answer := refusalf(http.StatusBadRequest, "%v", err)
 	if fault, ok := errors.AsType[*codec.Error](err); ok {
 		answer.Line = fault.Line
@@ -89,15 +144,19 @@ func explain(err error) *refusal {
 		answer.Message += " (send fewer rows at once, or raise request_size under limits)"
 	case errors.Is(err, codec.ErrRowSize):
 		answer.Message += " (raise row_size under limits)"
-	case errors.Is(err, codec.ErrFuture):
-		answer.Message += fmt.Sprintf(" (an event may be at most %s ahead of the server's clock)", literal.FormatDuration(int64(maxAhead)))
 	}
 	return answer
 }
 
-func (s *Server) rowRoutes() []route {
-	return []route{
-		{http.MethodPost, "/v1/streams/{name}", roleWrite, s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
-		{http.MethodPost, "/v1/tables/{name}", roleWrite, s.write(s.postRows("table")), "Changes to a table."},
+func (in *intake) explain(err error) *refusal {
+	answer := explain(err)
+	if errors.Is(err, codec.ErrFuture) {
+		answer.Message += " (" + aheadHint(in.limits) + ")"
 	}
+	return answer
+}
+
+func aheadHint(l catalog.Limits) string {
+	return fmt.Sprintf("a time may be at most %s ahead of the server's clock, unless time_ahead is raised under limits",
+		literal.FormatDuration(int64(l.TimeAhead)))
 }

@@ -5,6 +5,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,10 +18,11 @@ import (
 	"time"
 
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server/access"
 	"github.com/eddyq/eddyq/internal/server/results"
 )
 
-// Options configure a Server. All are needed but the last two.
+// Options configure a Server. Those of the first group are needed.
 type Options struct {
 	Machine *machine.Machine
 	Results *results.Store // where the machine delivers
@@ -29,8 +31,11 @@ type Options struct {
 	Now     func() time.Time // the machine's wall clock
 	Workers int              // the most requests that parse at once
 
-	Host    string // a name that clients may call the server by, besides localhost and loopback addresses
-	AnyHost bool   // whether they may call it anything
+	Limits  Limits
+	Traffic *Traffic       // where it counts
+	Tokens  *access.Tokens // nil lets every client do everything
+	Host    string         // a name that clients may call the server by, besides localhost and loopback addresses
+	AnyHost bool           // whether they may call it anything
 }
 
 // A Server answers HTTP requests.
@@ -39,7 +44,7 @@ type Server struct {
 	routes  []route
 	mux     *http.ServeMux
 
-	intakes sync.Map      // from *catalog.Source to *intake
+	inlets  sync.Map      // from a source's serial number to its *inlet
 	workers chan struct{} // holds a token for each request that is parsing
 
 	writes   sync.RWMutex // each request that may change the machine holds it for reading
@@ -57,19 +62,10 @@ type route struct {
 	summary      string
 }
 
-// A role is what a token must allow for a route.
-type role uint8
-
-const (
-	roleAnyone role = iota
-	roleRead
-	roleWrite
-	roleParams
-	roleAdmin
-)
-
 // New returns a server.
 func New(o Options) *Server {
+	o.Limits, o.Traffic = o.Limits.OrDefaults(), cmp.Or(o.Traffic, new(Traffic))
+	o.Traffic.queue.bound(o.Limits)
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
@@ -81,6 +77,7 @@ func New(o Options) *Server {
 	})
 	byPath := map[string][]route{}
 	for _, r := range s.routes {
+		r.handle = counted(r, s.protect(r.role, r.handle))
 		byPath[r.path] = append(byPath[r.path], r)
 	}
 	for path, routes := range byPath {
@@ -95,6 +92,9 @@ func New(o Options) *Server {
 
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := s.options.Traffic.begin(w)
+	defer e.end()
+	w, r = e, s.timeBody(w, r)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := s.guard(r); err != nil {
 		s.refuse(w, r, err)
@@ -106,7 +106,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) answer(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
-			s.refuse(w, r, err)
+			s.refuse(w, r, blameStall(r, err))
 		}
 	}
 }

@@ -1,0 +1,35 @@
+package machine
+
+import (
+	"errors"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// ErrNoEventTime is the error for advancing a table, or a stream whose clock is the wall clock.
+var ErrNoEventTime = errors.New("only a stream on event time can be advanced")
+
+// Advance closes every instant of a stream up to and including to, and delivers the results before it returns.
+// A watermark never goes back. The error is [ErrNoEventTime] or [ErrStale].
+func (m *Machine) Advance(s *catalog.Source, to int64) (engine.Receipt, error) {
+	if s.Stream == nil || s.Stream.Time == plan.NoTime {
+		return engine.Receipt{}, ErrNoEventTime
+	}
+	got := submit[outcome](m, advance{s, to})
+	return got.Receipt, got.err
+}
+
+// advance raises a stream's watermark.
+type advance struct {
+	source *catalog.Source
+	to     int64
+}
+
+func (c advance) apply(m *Machine) outcome {
+	if m.isStale(c.source) {
+		return outcome{err: ErrStale}
+	}
+	return outcome{Receipt: m.engine.Advance(c.source.Stream, c.to)}
+}
