@@ -47,6 +47,7 @@ type Machine struct {
 	catalog  *catalog.Catalog
 	engine   *engine.Engine
 	queries  map[*catalog.Query]*Query // those that run
+	selects  map[string]adHoc          // by name
 	rejected map[string]uint64
 	ledgers  ledgers
 	now      int64     // the latest tick
@@ -63,9 +64,10 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 		o.Now = time.Now
 	}
 	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
+	m.selects = map[string]adHoc{}
 	start := time.Now()
 	m.engine = engine.New(engine.Options{
-		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: o.Retire, Limits: runTimeLimits(c),
+		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire, Limits: runTimeLimits(c),
 		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	})
 	m.Tick()

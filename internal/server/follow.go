@@ -1,117 +1,83 @@
 package server
 
 import (
-	"context"
-	"maps"
+	"cmp"
 	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
-	"time"
 
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/results"
 )
 
-// lastCall is how long a reader has to take the rest of its results, once the server has drained.
-const lastCall = 2 * time.Second
-
-func (s *Server) getResults(w http.ResponseWriter, r *http.Request) error {
-	q := s.options.Machine.Query(r.PathValue("name"))
-	if q == nil {
-		return s.unknown("query", r.PathValue("name"))
+func (s *Server) readerRoutes() []route {
+	return []route{
+		{http.MethodGet, "/v1/queries/{name}/results", roleRead, s.getResults("query"), "A query's results, as NDJSON or server-sent events."},
+		{http.MethodGet, "/v1/views/{name}/results", roleRead, s.getResults("view"), "A view's results."},
+		{http.MethodGet, "/v1/results", roleRead, s.getManyResults, "The results of the queries that match query=GLOB."},
+		{http.MethodGet, "/v1/queries/{name}/rows", roleRead, s.getRelationRows("query"), "A relation's rows, and the seq to follow on from."},
+		{http.MethodGet, "/v1/views/{name}/rows", roleRead, s.getRelationRows("view"), "A view's rows, and the seq to follow on from."},
+		{http.MethodGet, "/v1/tables/{name}/rows", roleRead, s.getStoredRows("table", (*machine.Machine).TableContents), "A table's rows."},
+		{http.MethodGet, "/v1/windows/{name}/rows", roleRead, s.getStoredRows("window", (*machine.Machine).WindowContents), "A window's rows."},
+		{http.MethodGet, "/v1/alerts", roleRead, s.getAlerts, "What is pending and what is firing."},
+		{http.MethodGet, "/v1/openapi.yaml", roleRead, s.getOpenAPI, "These routes in full, as OpenAPI."},
 	}
-	want, err := selection(q, r.URL.RawQuery)
+}
+
+// queryToRead returns the query or view (the kind) that a request names. A view may be read as a query too.
+func (s *Server) queryToRead(kind string, r *http.Request) (*machine.Query, error) {
+	q := s.options.Machine.Query(r.PathValue("name"))
+	if q == nil || kind == "view" && q.View == nil {
+		return nil, s.unknown(kind, r.PathValue("name"))
+	}
+	return q, nil
+}
+
+func (s *Server) getResults(kind string) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		q, err := s.queryToRead(kind, r)
+		if err != nil {
+			return err
+		}
+		want, err := readWanted(r, "after", "follow", "id", anyTag)
+		if err := cmp.Or(err, want.fits(q)); err != nil {
+			return err
+		}
+		want.Query = q.Name
+		reader, err := s.open(want)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		// Had the query been deleted just before the reader was placed, nothing would ever end it.
+		if _, err := s.queryToRead(kind, r); err != nil {
+			return err
+		}
+		s.send(r.Context(), w, r, reader, want.Selection)
+		return nil
+	}
+}
+
+func (s *Server) getManyResults(w http.ResponseWriter, r *http.Request) error {
+	want, err := readWanted(r, "query", "after", "follow", "id", anyTag)
 	if err != nil {
 		return err
 	}
-	reader, err := s.options.Results.Open(want)
+	if want.Match == nil {
+		want.Match = everyQuery
+	}
+	reader, err := s.open(want)
 	if err != nil {
-		return refusalf(http.StatusBadRequest, "%v: a restart numbers results from 1 again, and after=0 reads them from the start", err)
+		return err
 	}
 	defer reader.Close()
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds results back
-	if r.Method != http.MethodHead {
-		s.send(r.Context(), w, reader, want.Follow)
-	}
+	s.send(r.Context(), w, r, reader, want.Selection)
 	return nil
 }
 
-// selection reads the parameters of a request for results. A misspelled one would silently give the wrong results.
-func selection(q *machine.Query, parameters string) (results.Selection, error) {
-	want := results.Selection{Query: q.Name, Follow: true}
-	values, err := url.ParseQuery(parameters)
+func (s *Server) open(want wanted) (*results.Reader, error) {
+	reader, err := s.options.Results.Open(want.Selection)
 	if err != nil {
-		return want, refusalf(http.StatusBadRequest, "cannot read the parameters: %v", err)
+		return nil, refusalf(http.StatusBadRequest,
+			"%v: after a restart or a deletion results are numbered from 1 again, and after=0 reads them from the start", err)
 	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		value := values.Get(key)
-		switch key {
-		case "after":
-			want.After = new(uint64)
-			if *want.After, err = strconv.ParseUint(value, 10, 64); err != nil {
-				return want, refusalf(http.StatusBadRequest, "after cannot be %q: give the seq of the last result read, or 0 for the start", value)
-			}
-		case "follow":
-			if want.Follow, err = strconv.ParseBool(value); err != nil {
-				return want, refusalf(http.StatusBadRequest, "follow cannot be %q: give true or false", value)
-			}
-		case "id":
-			if want.IDs = values[key]; !q.IsTemplate() {
-				return want, refusalf(http.StatusBadRequest, "id picks instances of a template, but the query %q has no :parameters", q.Name)
-			}
-		default:
-			return want, refusalf(http.StatusBadRequest, "unknown parameter %q: %s", key,
-				suggest(key, []string{"after", "follow", "id"}, "there are after, follow and id"))
-		}
-	}
-	return want, nil
-}
-
-// send writes a reader's results until they end, the client leaves or the server stops.
-func (s *Server) send(ctx context.Context, w http.ResponseWriter, reader *results.Reader, follow bool) {
-	conn := http.NewResponseController(w)
-	defer s.limitLastCall(conn)()
-	var lines []byte
-	for {
-		// Known before reading, so that the last round has every result from before the stop.
-		last := !follow || s.drained.Err() != nil
-		for more := true; more; {
-			lines, more = reader.Read(lines[:0])
-			if _, err := w.Write(lines); err != nil {
-				return
-			}
-		}
-		if last || conn.Flush() != nil {
-			return
-		}
-		select {
-		case <-reader.Woken():
-		case <-s.drained.Done():
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// limitLastCall keeps a client that does not read from holding up a stop. Call release before the handler returns.
-func (s *Server) limitLastCall(conn *http.ResponseController) (release func()) {
-	set := make(chan struct{})
-	cancel := context.AfterFunc(s.drained, func() {
-		defer close(set)
-		_ = conn.SetWriteDeadline(time.Now().Add(lastCall)) // it fails only if the connection is closed already
-	})
-	return func() {
-		if !cancel() {
-			<-set
-		}
-	}
-}
-
-func (s *Server) readerRoutes() []route {
-	return []route{
-		{http.MethodGet, "/v1/queries/{name}/results", roleRead, s.getResults, "A query's results, as NDJSON. Takes after=SEQ, follow=false and id=ID."},
-	}
+	return reader, nil
 }

@@ -31,11 +31,14 @@ type Options struct {
 	Now     func() time.Time // the machine's wall clock
 	Workers int              // the most requests that parse at once
 
-	Limits  Limits
-	Traffic *Traffic       // where it counts
-	Tokens  *access.Tokens // nil lets every client do everything
-	Host    string         // a name that clients may call the server by, besides localhost and loopback addresses
-	AnyHost bool           // whether they may call it anything
+	Limits    Limits
+	Traffic   *Traffic       // where it counts
+	Tokens    *access.Tokens // nil lets every client do everything
+	KeepAlive time.Duration  // between signs of life to a follower; 0 for 15 seconds
+	Patience  time.Duration  // with a client that takes none of its results; 0 for 30 seconds, and longer than KeepAlive
+
+	Host    string // a name that clients may call the server by, besides localhost and loopback addresses
+	AnyHost bool   // whether they may call it anything
 }
 
 // A Server answers HTTP requests.

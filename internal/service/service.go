@@ -48,6 +48,7 @@ func Open(c Config) (*Service, error) {
 	store, latency := results.NewStore(results.Limits{}), new(metrics.Latency)
 	options := c.Tuning
 	options.Now, options.Deliver, options.Latency = time.Now, store.Append, latency.Observe
+	options.Removed = store.Remove
 	m, err := machine.New(c.Rules, options)
 	if err != nil {
 		return nil, err

@@ -1,13 +1,8 @@
 package results
 
 import (
-	"bytes"
 	"fmt"
-	"math"
-	"slices"
 	"strconv"
-
-	"github.com/eddyq/eddyq/internal/literal"
 )
 
 // One step of a reader, which is the longest that the engine can wait for it.
@@ -16,102 +11,134 @@ const (
 	stepResults = 1024
 )
 
-// A Selection says which of a query's results to read.
-type Selection struct {
-	Query string // as it was declared
-	// After is the seq to resume after. If it is nil, a follower starts now, and any other reader with the oldest kept.
-	After  *uint64
-	Follow bool     // whether to go on past the results that there are now
-	IDs    []string // the instances wanted; none means all
-}
-
-// A Reader is a place in one query's results. It is for one goroutine.
+// A Reader is a place in the results of one query, or of many. It is for one goroutine.
 type Reader struct {
-	store *Store
-	topic *topic
-	head  []byte   // how each line begins
-	ids   [][]byte // how the wanted labels begin
-	wake  chan struct{}
+	store  *Store
+	filter *filter // nil for all instances
+	events bool
+	wake   chan struct{}
 
-	seq      uint64 // of the last result passed
-	position uint64 // of that result, if it is kept
-	until    uint64 // the last seq to pass
+	place uint64 // the seq or cursor of the last result passed
+	until uint64 // the last to pass
+	ended bool
+
+	// For one query.
+	topic    *topic
+	position uint64 // of the last result passed, if it is kept
+
+	// For many.
+	match    func(query string) bool
+	verdicts []uint64 // by topic number: twice the serial of the topic that was judged, plus 1 if it matched
+
+	label []byte
 }
 
-// Open returns a reader, which must be closed. It refuses to resume after a result that has not been given,
-// since the reader would then miss results without knowing.
-func (s *Store) Open(want Selection) (*Reader, error) {
-	r := &Reader{store: s, head: literal.AppendQuoted([]byte(`{"query":`), []byte(want.Query))}
-	for _, id := range want.IDs {
-		r.ids = append(r.ids, literal.AppendQuoted([]byte(`,"id":`), []byte(id)))
+// bounds returns the places after which, and up to which, results are kept.
+func (r *Reader) bounds() (dropped, latest uint64) {
+	if r.topic == nil {
+		return r.store.shared.oldest, r.store.shared.end
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.topic(want.Query)
-	switch r.topic, r.until = t, t.seq; {
-	case want.After != nil && *want.After > t.seq:
-		return nil, fmt.Errorf("cannot resume after %d, as the latest seq of %q is %d", *want.After, t.name, t.seq)
-	case want.After != nil:
-		r.seek(*want.After)
-	case want.Follow:
-		r.seq, r.position = t.seq, t.last
-	default:
-		r.seq = t.dropped
-	}
-	if want.Follow {
-		r.until, r.wake = math.MaxUint64, make(chan struct{}, 1)
-		t.followers = append(t.followers, r)
-	}
-	return r, nil
+	return r.topic.dropped, r.topic.seq
 }
 
-func (r *Reader) seek(seq uint64) {
-	if r.seq = seq; seq > r.topic.dropped {
-		for r.seq, r.position = r.topic.before(seq); r.seq < seq; r.seq++ {
-			r.position += uint64(r.store.at(r.position).next)
-		}
+// Read appends some whole lines or events to dst, and reports whether there is more to read at once. It never waits.
+// Results that were dropped before it reached them give one line: {"gap":{"from":PLACE,"to":PLACE}}.
+func (r *Reader) Read(dst []byte) (text []byte, more bool) {
+	r.store.mu.RLock()
+	defer r.store.mu.RUnlock()
+	dropped, latest := r.bounds()
+	if missed := min(dropped, r.until); r.place < missed {
+		dst = r.appendGap(dst, missed)
 	}
-}
-
-// Read appends some whole lines to dst, and reports whether there is more to read at once. It never waits.
-// Results that were dropped before it reached them give one line: {"gap":{"from":SEQ,"to":SEQ}}.
-func (r *Reader) Read(dst []byte) (lines []byte, more bool) {
-	s, t := r.store, r.topic
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if missed := min(t.dropped, r.until); r.seq < missed {
-		dst = fmt.Appendf(dst, `{"gap":{"from":%d,"to":%d}}`+"\n", r.seq+1, missed)
-		r.seq = missed
-	}
-	last, full := min(t.seq, r.until), len(dst)+stepBytes
-	for stop := min(last, r.seq+stepResults); r.seq < stop && len(dst) < full; {
-		if r.seq == t.dropped {
-			r.position = t.first
+	last, full := min(latest, r.until), len(dst)+stepBytes
+	for stop := min(last, r.place+stepResults); r.place < stop && len(dst) < full; {
+		if r.topic == nil {
+			dst = r.scan(dst)
 		} else {
-			r.position += uint64(s.at(r.position).next)
+			dst = r.step(dst)
 		}
-		r.seq++
-		dst = r.appendLine(dst, s.at(r.position))
 	}
-	return dst, r.seq < last
+	r.ended = r.place == r.until || r.place == latest && r.topic != nil && r.topic.removed
+	return dst, r.place < last
 }
 
-func (r *Reader) appendLine(dst []byte, e *entry) []byte {
-	line := r.store.text.read(append(dst, r.head...), e.label, e.labelSize)
-	label := line[len(dst)+len(r.head):]
-	if len(r.ids) > 0 && !slices.ContainsFunc(r.ids, func(id []byte) bool { return bytes.HasPrefix(label, id) }) {
-		return line[:len(dst)]
+// step passes the next result of the reader's query.
+func (r *Reader) step(dst []byte) []byte {
+	t := r.topic
+	if r.place == t.dropped {
+		r.position = t.first
+	} else {
+		r.position += uint64(t.ring.at(r.position).next)
 	}
-	line = strconv.AppendUint(append(line, `,"seq":`...), r.seq, 10)
-	return r.store.text.read(line, e.tail, e.tailSize)
+	r.place++
+	return r.appendResult(dst, t, t.ring.at(r.position))
 }
 
-// Woken returns a channel that receives when a follower's query has had results since it last received.
+// scan passes the next result of any query.
+func (r *Reader) scan(dst []byte) []byte {
+	e := r.store.shared.at(r.place)
+	r.place++
+	if t := r.store.topics[e.topic]; r.matches(t) {
+		return r.appendResult(dst, t, e)
+	}
+	return dst
+}
+
+func (r *Reader) matches(t *topic) bool {
+	if missing := int(t.number) + 1 - len(r.verdicts); missing > 0 {
+		r.verdicts = append(r.verdicts, make([]uint64, missing)...)
+	}
+	verdict := &r.verdicts[t.number]
+	if *verdict/2 != t.serial {
+		if *verdict = 2 * t.serial; r.match(t.name) {
+			*verdict++
+		}
+	}
+	return *verdict%2 == 1
+}
+
+func (r *Reader) appendResult(dst []byte, t *topic, e *entry) []byte {
+	text := &t.ring.text
+	r.label = text.read(r.label[:0], e.tail+uint64(e.label), e.labelSize)
+	if r.filter != nil && !r.filter.passes(r.label) {
+		return dst
+	}
+	dst = append(append(r.begin(dst), t.head...), r.label...)
+	dst = strconv.AppendUint(append(dst, `,"seq":`...), t.seq-uint64(uint32(t.seq)-e.seq), 10)
+	if r.topic == nil {
+		dst = append(strconv.AppendUint(append(dst, `,"cursor":"`...), r.place, 10), '"')
+	}
+	return r.end(text.read(dst, e.tail, e.tailSize))
+}
+
+func (r *Reader) appendGap(dst []byte, to uint64) []byte {
+	from, form := r.place+1, `{"gap":{"from":%d,"to":%d}}`+"\n"
+	if r.place = to; r.topic == nil {
+		form = `{"gap":{"from":"%d","to":"%d"}}` + "\n"
+	}
+	return r.end(fmt.Appendf(r.begin(dst), form, from, to))
+}
+
+// begin and end make an event of a line. A line holds no break of its own, as JSON escapes them.
+func (r *Reader) begin(dst []byte) []byte {
+	if r.events {
+		dst = append(strconv.AppendUint(append(dst, "id: "...), r.place, 10), "\ndata: "...)
+	}
+	return dst
+}
+
+func (r *Reader) end(dst []byte) []byte {
+	if r.events {
+		dst = append(dst, '\n')
+	}
+	return dst
+}
+
+// Place returns the seq or cursor that the reader has got to, counting the results that it left out.
+func (r *Reader) Place() uint64 { return r.place }
+
+// Ended reports whether the last Read gave the last that there will be, as the reader does not follow or its query is deleted.
+func (r *Reader) Ended() bool { return r.ended }
+
+// Woken returns a channel that receives when a follower may have more to read than when it last received.
 func (r *Reader) Woken() <-chan struct{} { return r.wake }
-
-// Close ends the reader.
-func (r *Reader) Close() {
-	r.store.mu.Lock()
-	defer r.store.mu.Unlock()
-	r.topic.followers = slices.DeleteFunc(r.topic.followers, func(other *Reader) bool { return other == r })
-}

@@ -10,11 +10,13 @@
 //	query      a    b    b    a    b
 //	next       +3   +1   +2   0    0
 //
-// A line's query and seq follow from the chain, and are not stored. Neighbours that came from one row share its text.
+// A reader of many queries goes along the ring itself, and its cursor is a position. A line's query and seq are not
+// stored as text, and neighbours that came from one row share its text.
 package results
 
 import (
 	"cmp"
+	"strings"
 	"sync"
 
 	"github.com/eddyq/eddyq/internal/engine"
@@ -25,98 +27,126 @@ import (
 type Limits struct {
 	Results int // 1,000,000
 	Bytes   int // of their text; 256 MiB
+	Private int // the readers with a ring of their own; 32
 }
 
-// A Store holds the latest results. It is safe for concurrent use.
-type Store struct {
-	maxBytes uint64
+// maxBytes keeps the distances on a tape within 32 bits.
+const maxBytes = 1<<31 - 1
 
-	mu          sync.RWMutex // readers hold it for a bounded step, and never while they write to a client
-	entries     []entry      // a ring: the result at a position is in entries[position%len(entries)]
-	oldest, end uint64       // the positions that are kept
-	text        tape
-	topics      []*topic
-	byName      map[string]*topic
-	byID        []*topic // by the engine's number for a query
+// A Store holds the latest results. It is safe for concurrent use, but only one call of Append may run at a time.
+type Store struct {
+	limits Limits
+
+	mu       sync.RWMutex // readers hold it for a bounded step, and never while they write to a client
+	shared   *ring
+	topics   []*topic // by number; nil where one is free
+	free     []uint32
+	byName   map[string]*topic // by folded name, less those removed
+	byID     []*topic          // by the engine's number for a query
+	made     uint64            // how many topics there have been
+	private  int               // how many have their own ring now
+	scanners followers         // the followers of many queries
 
 	encoder *output.Encoder
 	label   []byte
 	stirred []*topic // those with followers to wake
 }
 
-// An entry is one result. On the tape, its tail (the line after the seq) comes before its label (the id and tags).
-type entry struct {
-	tail, label         uint64
-	tailSize, labelSize uint32
-	topic               uint32
-	next                uint32 // how many positions later the topic's next result is
-}
-
 // NewStore returns an empty store.
 func NewStore(limits Limits) *Store {
-	return &Store{
-		maxBytes: uint64(cmp.Or(limits.Bytes, 256<<20)),
-		entries:  make([]entry, cmp.Or(limits.Results, 1_000_000)),
-		byName:   map[string]*topic{},
-		encoder:  output.NewEncoder(),
-	}
+	limits = Limits{cmp.Or(limits.Results, 1_000_000), cmp.Or(limits.Bytes, 256<<20), cmp.Or(limits.Private, 32)}
+	return &Store{limits: limits, shared: newRing(limits), byName: map[string]*topic{}, encoder: output.NewEncoder()}
 }
-
-func (s *Store) at(position uint64) *entry { return &s.entries[position%uint64(len(s.entries))] }
 
 // Append numbers and keeps a batch of results, and wakes the followers of their queries.
 func (s *Store) Append(results *engine.Results) {
+	s.keep(results)
+
+	// Under the lock for writing, each follower would wake only to wait again.
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, t := range s.stirred {
+		t.stirred = false
+		t.followers.wake()
+	}
+	clear(s.stirred)
+	s.stirred = s.stirred[:0]
+	s.scanners.wake()
+}
+
+func (s *Store) keep(results *engine.Results) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.encoder.Reset(results)
 	var e entry
+	var previous *ring
 	for i := range results.List {
-		if s.end-s.oldest == uint64(len(s.entries)) {
-			s.evict()
+		t := s.topicOf(results.Query(results.List[i].Query))
+		g := t.ring
+		if g.isFull() {
+			s.evict(g)
 		}
-		if tail, repeated := s.encoder.Tail(i); !repeated || s.oldest == s.end {
-			e.tail, e.tailSize = s.text.end, uint32(len(tail))
-			s.text.write(tail)
+		if tail, repeated := s.encoder.Tail(i); !repeated || g != previous || g.isEmpty() {
+			e.tail, e.tailSize, previous = g.text.end, uint32(len(tail)), g
+			g.text.write(tail)
 		}
 		s.label = s.encoder.AppendInstance(s.label[:0], i)
-		e.label, e.labelSize = s.text.end, uint32(len(s.label))
-		s.text.write(s.label)
-		s.link(s.topicOf(results.Query(results.List[i].Query)), e)
-		for s.oldest < s.end && s.text.end-s.at(s.oldest).tail > s.maxBytes {
-			s.evict()
+		e.label, e.labelSize = uint32(g.text.end-e.tail), uint32(len(s.label))
+		g.text.write(s.label)
+		g.link(t, e)
+		for g.hasTooMuchText() {
+			s.evict(g)
+		}
+		if len(t.followers) > 0 && !t.stirred {
+			t.stirred, s.stirred = true, append(s.stirred, t)
 		}
 	}
-	for _, t := range s.stirred {
-		t.wake()
-	}
-	s.stirred = s.stirred[:0]
 }
 
-// link puts an entry at the end of the ring, and of its topic's chain.
-func (s *Store) link(t *topic, e entry) {
-	if t.seq == t.dropped {
-		t.first = s.end
-	} else {
-		s.at(t.last).next = uint32(s.end - t.last)
-	}
-	e.topic = t.number
-	*s.at(s.end) = e
-	t.add(s.end)
-	s.end++
-	if len(t.followers) > 0 && !t.stirred {
-		t.stirred, s.stirred = true, append(s.stirred, t)
+// evict drops a ring's oldest result.
+func (s *Store) evict(g *ring) {
+	t := s.topics[g.at(g.oldest).topic]
+	if g.unlink(t); t.removed && t.dropped == t.seq {
+		s.release(t)
 	}
 }
 
-// evict drops the oldest result.
-func (s *Store) evict() {
-	e := s.at(s.oldest)
-	s.topics[e.topic].drop(s.oldest + uint64(e.next))
-	if s.oldest++; s.oldest < s.end {
-		s.text.release(s.at(s.oldest).tail)
-	} else {
-		s.text.release(s.text.end)
+// Seq returns the seq of a query's latest result, or 0 if it has had none.
+func (s *Store) Seq(query string) uint64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if t := s.byName[fold(query)]; t != nil {
+		return t.seq
 	}
+	return 0
+}
+
+// Remove is for a query that has been deleted. Its followers end once they have read what it gave,
+// and the next query of that name numbers its results from 1.
+func (s *Store) Remove(query string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.byName[fold(query)]; t != nil {
+		s.remove(t)
+	}
+}
+
+func (s *Store) remove(t *topic) {
+	t.removed = true
+	t.followers.wake()
+	delete(s.byName, fold(t.name))
+	if int(t.id) < len(s.byID) && s.byID[t.id] == t {
+		s.byID[t.id] = nil
+		s.encoder.Forget(t.id)
+	}
+	if t.dropped == t.seq || t.ring != s.shared {
+		s.release(t)
+	}
+}
+
+// release frees the number of a removed topic, once no entry that can be reached has it.
+func (s *Store) release(t *topic) {
+	s.topics[t.number], s.free = nil, append(s.free, t.number)
 }
 
 func (s *Store) topicOf(q *engine.Query) *topic {
@@ -124,19 +154,27 @@ func (s *Store) topicOf(q *engine.Query) *topic {
 		s.byID = append(s.byID, make([]*topic, missing)...)
 	}
 	t := s.byID[q.ID]
-	if t == nil || t.name != q.Name {
-		t = s.topic(q.Name)
-		s.byID[q.ID] = t
+	if t == nil || t.name != q.Name || t.id != q.ID || t.removed {
+		if t = s.topic(q.Name); t.name != q.Name { // replaced, in another letter case
+			t.name, t.head = q.Name, head(q.Name)
+		}
+		s.byID[q.ID], t.id = t, q.ID
 	}
 	return t
 }
 
 // topic returns the topic of a query name, which begins with its first result or reader.
 func (s *Store) topic(name string) *topic {
-	t := s.byName[name]
-	if t == nil {
-		t = &topic{name: name, number: uint32(len(s.topics))}
-		s.byName[name], s.topics = t, append(s.topics, t)
+	if t := s.byName[fold(name)]; t != nil {
+		return t
 	}
+	if len(s.free) == 0 {
+		s.free, s.topics = append(s.free, uint32(len(s.topics))), append(s.topics, nil)
+	}
+	s.made++
+	t := &topic{name: name, head: head(name), ring: s.shared, number: s.free[len(s.free)-1], serial: s.made}
+	s.byName[fold(name)], s.topics[t.number], s.free = t, t, s.free[:len(s.free)-1]
 	return t
 }
+
+func fold(name string) string { return strings.ToLower(name) }

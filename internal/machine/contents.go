@@ -1,0 +1,124 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/engine"
+)
+
+// Contents are a copy of some rows, which the caller may take its time over.
+type Contents struct {
+	Columns []column.Field
+	Rows    []Row
+}
+
+// A Row is one row of a batch, and for a template the instance that it belongs to.
+type Row struct {
+	Batch    *column.Batch
+	At       int
+	Instance *Instance // nil unless the query is a template
+}
+
+// An Instance names an instance of a template.
+type Instance struct {
+	ID   string
+	Tags []Tag
+}
+
+// A Tag is a value that an instance was given and its query does not use.
+type Tag struct{ Name, Value string }
+
+// ErrNoContents is wrapped by the error for asking a stream for the rows that it holds.
+var ErrNoContents = errors.New("a stream holds no rows")
+
+// QueryContents returns the rows that a relation holds, or that an alert has firing, for the instances that keep
+// accepts. It calls then before any more results are delivered, so what that notes belongs to the same moment.
+// Neither function may call the machine.
+func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then func(query string)) (Contents, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	q := m.queries[m.catalog.Query(name)]
+	if q == nil {
+		return Contents{}, noQuery(name)
+	}
+	all, copies := Contents{Columns: q.Columns}, newCopier(keep)
+	isRelation := m.engine.Contents(q.Name, func(results *engine.Results) {
+		for _, r := range results.List {
+			if row, kept := copies.copy(results.Query(r.Query), r.Instance, results.Rows, int(r.Row)); kept {
+				all.Rows = append(all.Rows, row)
+			}
+		}
+	})
+	if !isRelation {
+		return Contents{}, fmt.Errorf("the results of %q are a stream, and %w", q.Name, ErrNoContents)
+	}
+	then(q.Name)
+	return all, nil
+}
+
+// TableContents returns a table's rows, and whether there is such a table.
+func (m *Machine) TableContents(name string) (Contents, bool) {
+	m.mu.Lock()
+	s := m.catalog.Source(name)
+	if s == nil || s.Table == nil {
+		m.mu.Unlock()
+		return Contents{}, false
+	}
+	rows := m.engine.TableRows(s.Table)
+	m.mu.Unlock()
+	return whole(s.Table.Columns, rows), true
+}
+
+// WindowContents returns the rows in a materialized window, and whether there is such a window.
+func (m *Machine) WindowContents(name string) (Contents, bool) {
+	m.mu.Lock()
+	w := m.catalog.Window(name)
+	if w == nil {
+		m.mu.Unlock()
+		return Contents{}, false
+	}
+	rows := m.engine.WindowRows(w.Plan)
+	m.mu.Unlock()
+	return whole(w.Plan.Stream.Columns, rows), true
+}
+
+func whole(columns []column.Field, batch *column.Batch) Contents {
+	rows := make([]Row, batch.Len)
+	for i := range rows {
+		rows[i] = Row{Batch: batch, At: i}
+	}
+	return Contents{columns, rows}
+}
+
+// An Alert is one key of one instance that is pending or firing.
+type Alert struct {
+	Query      string
+	Columns    []column.Field
+	Row        Row
+	Firing     bool
+	Since, Due int64 // when the key came into the relation, and when it fires or fired
+}
+
+// Alerts returns a copy of what is pending or firing, for the queries and instances that the functions accept.
+// Neither may call the machine.
+func (m *Machine) Alerts(match func(query string) bool, keep func(*Instance) bool) (alerts []Alert) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	copies := newCopier(keep)
+	var last *engine.Query
+	var matches bool
+	m.engine.Alerts(func(a engine.Alert) {
+		if a.Query != last {
+			last, matches = a.Query, match(a.Query.Name)
+		}
+		if !matches {
+			return
+		}
+		if row, kept := copies.copy(a.Query, a.Instance, a.Rows, a.Row); kept {
+			alerts = append(alerts, Alert{a.Query.Name, a.Query.Columns, row, a.Firing, a.Since, a.Due})
+		}
+	})
+	return alerts
+}

@@ -1,0 +1,87 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/engine"
+)
+
+// An adHoc is a SELECT that runs for one client. It is no definition: nothing lists it or reads it,
+// and it never stands in the way of a change.
+type adHoc struct {
+	*catalog.Query
+	end context.CancelCauseFunc
+}
+
+// ErrSelectEnded is wrapped by the reason that the machine gives for ending a SELECT.
+var ErrSelectEnded = errors.New("the SELECT has ended")
+
+// Select starts one SELECT, whose results are delivered under a name that no definition can have. Errors in the SQL
+// are a [catalog.Problems], which call the text file. The context that it returns ends with ctx, or with a cause
+// if the query fails or loses what it reads. The caller must call stop, after which there are no more results.
+func (m *Machine) Select(ctx context.Context, file, name, sql string) (running context.Context, stop func(), err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	q, problems := m.catalog.CheckSelect(file, name, sql)
+	if q == nil {
+		return nil, nil, problems
+	}
+	m.tickNow().apply(m)
+	running, end := context.WithCancelCause(ctx)
+	m.selects[name] = adHoc{q, end}
+	stop = func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.stopSelect(name, nil)
+	}
+	plan, _ := q.TakePlan()
+	if err := m.engine.AddQuery(plan); err != nil {
+		m.stopSelect(name, err)
+		return nil, nil, err
+	}
+	return running, stop, nil
+}
+
+func (m *Machine) stopSelect(name string, cause error) {
+	if s, runs := m.selects[name]; runs {
+		delete(m.selects, name)
+		_ = m.engine.RemoveQuery(name) // it fails only if the query never started
+		s.end(cause)
+	}
+}
+
+// stopSelectsOf ends the SELECTs that read a source, a window or a query that is about to be deleted or replaced.
+func (m *Machine) stopSelectsOf(name string, reads func(*catalog.Query) bool) {
+	for _, s := range m.selects {
+		if reads(s.Query) {
+			m.stopSelect(s.Name, fmt.Errorf("%w: it reads %q, which was deleted or replaced", ErrSelectEnded, name))
+		}
+	}
+}
+
+func (m *Machine) stopSelectsOfSource(s *catalog.Source) {
+	m.stopSelectsOf(s.Name, func(q *catalog.Query) bool { return slices.Contains(q.Sources, s.Plan()) })
+}
+
+func (m *Machine) stopSelectsOfWindow(w *catalog.Window) {
+	m.stopSelectsOf(w.Name, func(q *catalog.Query) bool { return slices.Contains(q.Windows, w) })
+}
+
+func (m *Machine) stopSelectsOfQuery(input *catalog.Query) {
+	m.stopSelectsOf(input.Name, func(q *catalog.Query) bool {
+		return slices.ContainsFunc(q.Reads, func(read *catalog.Query) bool { return read.Name == input.Name })
+	})
+}
+
+// retire tells the client of a SELECT that has failed, and passes on every other retirement.
+func (m *Machine) retire(r engine.Retirement) {
+	if s, isSelect := m.selects[r.Query.Name]; isSelect {
+		s.end(fmt.Errorf("%w: %s", ErrSelectEnded, r.Reason))
+	} else if m.options.Retire != nil {
+		m.options.Retire(r)
+	}
+}

@@ -1,0 +1,127 @@
+package server
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/munnerz/goautoneg"
+
+	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server/results"
+)
+
+// wanted is what a request that reads asks for.
+type wanted struct {
+	results.Selection
+	state string // of alerts; empty for both
+}
+
+const anyTag = "tag.NAME"
+
+// readWanted reads a request's parameters, of which the route takes those named.
+// It refuses the others, as a misspelled one would silently give the wrong results.
+func readWanted(r *http.Request, takes ...string) (wanted, error) {
+	want := wanted{Selection: results.Selection{Follow: true, Events: wantsEvents(r)}}
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return want, refusalf(http.StatusBadRequest, "cannot read the parameters: %v", err)
+	}
+	// A browser reconnects to the same address, so the header is newer than any after that is in it.
+	if last := r.Header.Get("Last-Event-ID"); last != "" && slices.Contains(takes, "after") {
+		values.Set("after", last)
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if tag, isTag := strings.CutPrefix(key, "tag."); isTag && tag != "" && slices.Contains(takes, anyTag) {
+			if want.Tags == nil {
+				want.Tags = map[string][]string{}
+			}
+			want.Tags[tag] = values[key]
+		} else if !slices.Contains(takes, key) {
+			return want, refusalf(http.StatusBadRequest, "unknown parameter %q: %s", key, suggest(key, takes, "this route takes "+some(takes)))
+		} else if err := want.set(key, values[key]); err != nil {
+			return want, err
+		}
+	}
+	return want, nil
+}
+
+func (want *wanted) set(key string, values []string) (err error) {
+	switch value := values[0]; key {
+	case "after":
+		want.After = new(uint64)
+		if *want.After, err = strconv.ParseUint(value, 10, 64); err != nil {
+			return refusalf(http.StatusBadRequest,
+				"after cannot be %q: give the seq of the last result read (for many queries, its cursor), or 0 for the start", value)
+		}
+	case "follow":
+		if want.Follow, err = strconv.ParseBool(value); err != nil {
+			return refusalf(http.StatusBadRequest, "follow cannot be %q: give true or false", value)
+		}
+	case "state":
+		if want.state = value; value != "pending" && value != "firing" {
+			return refusalf(http.StatusBadRequest, "state cannot be %q: give pending or firing", value)
+		}
+	case "id":
+		want.IDs = values
+	case "query":
+		want.Match, err = anyGlob(values)
+	}
+	return err
+}
+
+// anyGlob returns a test for the names that match one of the globs, or are one, ignoring case.
+func anyGlob(globs []string) (func(name string) bool, error) {
+	// To path.Match a slash ends a star, and here it is a character like any other.
+	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "/", "\x00") }
+	var patterns []string
+	for _, glob := range globs {
+		if _, err := path.Match(fold(glob), ""); err != nil || glob == "" {
+			return nil, refusalf(http.StatusBadRequest, "query cannot be %q: give a name, or a glob with *, ? and [a-z]", glob)
+		}
+		patterns = append(patterns, fold(glob))
+	}
+	return func(name string) bool {
+		name = fold(name)
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name)
+			return matches || name == pattern
+		})
+	}, nil
+}
+
+func everyQuery(string) bool { return true }
+
+// fits refuses to pick instances of a query that has none.
+func (want *wanted) fits(q *machine.Query) error {
+	if !want.All() && !q.IsTemplate() {
+		return refusalf(http.StatusBadRequest, "id and tag.NAME pick instances of a template, but the %s %q has no :parameters", q.Kind(), q.Name)
+	}
+	return nil
+}
+
+// keeps reports whether an instance is wanted. An ordinary query has a nil one.
+func (want *wanted) keeps(instance *machine.Instance) bool {
+	if instance == nil {
+		return want.All()
+	}
+	for name, values := range want.Tags {
+		if !slices.ContainsFunc(instance.Tags, func(t machine.Tag) bool { return t.Name == name && slices.Contains(values, t.Value) }) {
+			return false
+		}
+	}
+	return len(want.IDs) == 0 || slices.Contains(want.IDs, instance.ID)
+}
+
+const (
+	linesType  = "application/x-ndjson"
+	eventsType = "text/event-stream"
+)
+
+func wantsEvents(r *http.Request) bool {
+	return goautoneg.Negotiate(strings.Join(r.Header.Values("Accept"), ","), []string{linesType, eventsType}) == eventsType
+}
