@@ -45,6 +45,9 @@ var (
 	decided      = counter("eddyq_predicates_decided_total", "Predicates that one job for each query would have considered.")
 	evaluated    = counter("eddyq_predicates_evaluated_total", "Index lookups, bound checks and predicates evaluated.")
 
+	stateBytes  = gauge("eddyq_state_bytes", "Memory of all the state that counts against the budget.")
+	stateBudget = gauge("eddyq_state_budget_bytes", "The memory budget, past which the largest consumer fails.")
+
 	stemRows      = gauge("eddyq_stem_rows", "Rows that a source's SteM holds.", "source")
 	stemBytes     = gauge("eddyq_stem_bytes", "Memory that a source's SteM holds, with its indexes.", "source")
 	stemEvictions = counter("eddyq_stem_evictions_total", "Rows that a source's SteM has dropped, as no window needed them.", "source")
@@ -68,6 +71,9 @@ func (c *machineCollector) Collect(out chan<- prometheus.Metric) {
 	to.put(queries, float64(s.Queries-s.Failed), "running")
 	to.put(queries, float64(s.Failed), "failed")
 	to.put(unindexed, float64(s.Unindexed))
+	if to.put(stateBytes, float64(s.Memory)); s.Budget > 0 {
+		to.put(stateBudget, float64(s.Budget))
+	}
 	to.routing(s.Routing)
 	for _, m := range s.Modules {
 		to.put(tuplesIn, float64(m.TuplesIn), m.Name, string(m.Kind))

@@ -16,11 +16,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server"
 )
 
 // Sources are what the metrics are read from.
 type Sources struct {
 	Stats   func() machine.Stats
+	Server  func() server.Stats
+	Reloads func() Reloads
 	Latency *Latency
 	Now     func() time.Time // the wall clock, which watermarks lag behind
 	Version string
@@ -30,7 +33,8 @@ type Sources struct {
 func Handler(from Sources, log *slog.Logger) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
-		&machineCollector{stats: from.Stats, now: from.Now}, from.Latency, buildInfo(from.Version),
+		&machineCollector{stats: from.Stats, now: from.Now}, &serverCollector{stats: from.Server, reloads: from.Reloads},
+		from.Latency, buildInfo(from.Version),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{

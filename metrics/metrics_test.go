@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/metrics"
 )
@@ -24,6 +25,7 @@ type rig struct {
 
 func newRig() *rig {
 	r := &rig{stats: machine.Stats{
+		Memory: 18, Budget: 19,
 		Rejected: map[string]uint64{"trades": 3, "listings": 4},
 		Snapshot: stats.Snapshot{
 			Queries: 100, Failed: 1, Unindexed: 2, Results: 55,
@@ -38,6 +40,13 @@ func newRig() *rig {
 	latency.Observe(time.Minute, 2)
 	r.handler = metrics.Handler(metrics.Sources{
 		Stats: func() machine.Stats { return r.stats }, Latency: latency, Now: func() time.Time { return time.Unix(1000, 0) }, Version: "v1.2.3",
+		Reloads: func() metrics.Reloads { return metrics.Reloads{TokensFailed: true} },
+		Server: func() server.Stats {
+			return server.Stats{
+				Answers:   map[server.Answer]uint64{{Method: "POST", Route: "/v1/streams/{name}", Code: 429}: 20},
+				Followers: 21, Queued: 22, QueueLimit: 23, Bytes: 24, QueueCapacity: 25,
+			}
+		},
 	}, slog.New(slog.DiscardHandler))
 	return r
 }
@@ -82,6 +91,16 @@ eddyq_predicates_evaluated_total 30
 eddyq_stem_rows{source="trades"} 15
 eddyq_stem_bytes{source="trades"} 16
 eddyq_stem_evictions_total{source="trades"} 17
+eddyq_state_bytes 18
+eddyq_state_budget_bytes 19
+eddyq_http_requests_total{code="429",method="POST",route="/v1/streams/{name}"} 20
+eddyq_followers 21
+eddyq_queue_requests 22
+eddyq_queue_limit_requests 23
+eddyq_queue_bytes 24
+eddyq_queue_limit_bytes 25
+eddyq_config_last_reload_successful 1
+eddyq_tokens_last_reload_successful 0
 go_goroutines `) {
 		if !strings.Contains(got, "\n"+want) {
 			t.Errorf("the metrics lack %s", want)

@@ -61,5 +61,8 @@ func (c *demoCommand) Run(con *console) error {
 	defer trading.Wait()
 	defer cancel()
 	trading.Go(func() { market.Run(ctx, config.Log) })
+	if c.Service.Tokens != "" { // otherwise the demo ends with its terminal
+		defer onHangup(func() { _ = s.ReloadTokens() })() // it logs its own error
+	}
 	return s.Run(ctx)
 }

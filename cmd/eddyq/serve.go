@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
+	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/codec"
+	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/service"
 )
 
@@ -21,6 +24,14 @@ type serveCommand struct {
 type serviceFlags struct {
 	Address   string `name:"web.listen-address" default:"127.0.0.1:8339" placeholder:"HOST:PORT" help:"Where to listen (default: ${default}). Port 0 picks a free one, which is logged."`
 	Insecure  bool   `name:"web.insecure" help:"Allow an address that other machines can reach, although there is no authentication."`
+	WebConfig string `name:"web.config.file" placeholder:"FILE" help:"TLS and basic auth, in the format of the Prometheus exporter toolkit."`
+	Tokens    string `name:"auth.tokens-file" placeholder:"FILE" help:"Bearer tokens, one to a line: NAME ROLES TOKEN. The roles are read, write, params and admin. SIGHUP reads it again."`
+
+	Stall         time.Duration `name:"web.stall-timeout" default:"30s" help:"The longest silence within a request's body (default: ${default})."`
+	BodyTime      time.Duration `name:"web.body-timeout" default:"10m" help:"The longest that a whole body may take (default: ${default})."`
+	QueueRequests int           `name:"queue.requests" default:"1024" placeholder:"N" help:"The most requests with rows in progress; more get 429 (default: ${default})."`
+	QueueMiB      int           `name:"queue.mib" default:"256" placeholder:"N" help:"The most memory for their rows, in MiB (default: ${default})."`
+
 	LogLevel  string `name:"log.level" enum:"debug,info,warn,error" default:"info" help:"The least level that is logged: debug, info, warn or error."`
 	LogFormat string `name:"log.format" enum:"logfmt,text,json" default:"logfmt" help:"logfmt or json."`
 
@@ -56,6 +67,7 @@ func (c *serveCommand) Run(con *console) error {
 	} else if err != nil {
 		return err
 	}
+	defer onHangup(func() { _ = s.ReloadTokens() })() // it logs its own error
 	return s.Run(ctx)
 }
 
@@ -73,7 +85,14 @@ func logRules(log *slog.Logger, path string) (*catalog.Catalog, error) {
 
 // config returns a service's configuration, as far as the flags set it.
 func (f *serviceFlags) config(con *console) (service.Config, error) {
-	address, err := service.ParseAddress(f.Address, f.Insecure)
+	if f.Stall <= 0 || f.BodyTime <= 0 || f.QueueRequests <= 0 || f.QueueMiB <= 0 {
+		return service.Config{}, usageError{errors.New("--web.stall-timeout, --web.body-timeout, --queue.requests and --queue.mib must be above 0")}
+	}
+	access, err := service.LoadAccess(f.WebConfig, f.Tokens)
+	if err != nil {
+		return service.Config{}, usageError{err}
+	}
+	address, err := service.ParseAddress(f.Address, f.Insecure || access.Authenticates())
 	if err != nil {
 		return service.Config{}, usageError{fmt.Errorf("--web.listen-address: %w", err)}
 	}
@@ -85,6 +104,7 @@ func (f *serviceFlags) config(con *console) (service.Config, error) {
 		log = slog.NewJSONHandler(con.stderr, options)
 	}
 	return service.Config{
-		Address: address, Log: slog.New(log), Tuning: f.Tuning.options(), Workers: f.Tuning.workers(), Version: version(),
+		Limits: server.Limits{QueueRequests: f.QueueRequests, QueueBytes: min(f.QueueMiB, math.MaxInt>>21) << 20, Stall: f.Stall, BodyTime: f.BodyTime},
+		Access: access, Address: address, Log: slog.New(log), Tuning: f.Tuning.options(), Workers: f.Tuning.workers(), Version: version(),
 	}, nil
 }

@@ -9,6 +9,9 @@ import (
 // weighEvery is the number of rows, taken in or matched, between two looks at the memory budget.
 const weighEvery = 1 << 14
 
+// Memory returns the bytes of all the state, and the budget for them, which is 0 if there is none.
+func (e *Engine) Memory() (used, budget int) { return e.graph.Memory(), e.options.Limits.Memory }
+
 // keepBudget fails the largest consumers of memory, if all the state has outgrown the budget.
 // Which fail, and when, depends on all the queries. It is the one thing that does.
 func (e *Engine) keepBudget() {

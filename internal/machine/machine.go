@@ -94,11 +94,15 @@ func (m *Machine) publish(results *engine.Results) {
 type Stats struct {
 	stats.Snapshot
 	Rejected map[string]uint64 // bad rows, by the name of their stream or table; "" for those that named none
+	Memory   int               // bytes of state
+	Budget   int               // for them; 0 if there is none
 }
 
 // Stats returns the counters as they stand between two commands.
 func (m *Machine) Stats() Stats {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Stats{m.engine.Stats(), maps.Clone(m.rejected)}
+	s := Stats{Snapshot: m.engine.Stats(), Rejected: maps.Clone(m.rejected)}
+	s.Memory, s.Budget = m.engine.Memory()
+	return s
 }

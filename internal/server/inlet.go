@@ -1,10 +1,14 @@
 package server
 
 import (
+	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/eddyq/eddyq/internal/machine"
 )
+
+const sweepEvery = 5 * time.Second
 
 // An inlet is what the server keeps for a stream or table until that is deleted. Its keys outlast a new
 // declaration, so that a retry is not applied twice across a reload. Its intake does not.
@@ -32,9 +36,23 @@ func (i *inlet) intake(t machine.Target) (*intake, error) {
 	return in, err
 }
 
-// Sweep frees what was kept for sources that have been deleted or replaced, and the idempotency keys that
+// SweepUntil sweeps every few seconds, until ctx ends.
+func (s *Server) SweepUntil(ctx context.Context) {
+	ticker := time.NewTicker(sweepEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			s.sweep()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// sweep frees what was kept for sources that have been deleted or replaced, and the idempotency keys that
 // have expired. No answer depends on when it is called.
-func (s *Server) Sweep() {
+func (s *Server) sweep() {
 	for serial, value := range s.inlets.Range {
 		i := value.(*inlet)
 		t := s.options.Machine.Target(i.name)

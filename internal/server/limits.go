@@ -17,8 +17,7 @@ type Limits struct {
 	KeyAge time.Duration // for how long
 }
 
-// OrDefaults returns l with the default for each zero.
-func (l Limits) OrDefaults() Limits {
+func (l Limits) orDefaults() Limits {
 	return Limits{
 		QueueRequests: cmp.Or(l.QueueRequests, 1024), QueueBytes: cmp.Or(l.QueueBytes, 256<<20),
 		Stall: cmp.Or(l.Stall, 30*time.Second), BodyTime: cmp.Or(l.BodyTime, 10*time.Minute),

@@ -24,12 +24,6 @@ type place struct {
 	overdraws bool
 }
 
-func (q *queue) bound(l Limits) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.limit, q.capacity = l.QueueRequests, l.QueueBytes
-}
-
 func (q *queue) describe(s *Stats) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

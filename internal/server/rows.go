@@ -48,7 +48,7 @@ func newReceipt(got engine.Receipt) receipt {
 func (s *Server) postRows(kind string) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		arrived := s.options.Now()
-		held, err := s.options.Traffic.queue.enter() // first, as any call to a machine that is behind waits
+		held, err := s.queue.enter() // first, as any call to a machine that is behind waits
 		if err != nil {
 			return err
 		}

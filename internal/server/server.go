@@ -5,7 +5,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,7 +31,6 @@ type Options struct {
 	Workers int              // the most requests that parse at once
 
 	Limits    Limits
-	Traffic   *Traffic       // where it counts
 	Tokens    *access.Tokens // nil lets every client do everything
 	KeepAlive time.Duration  // between signs of life to a follower; 0 for 15 seconds
 	Patience  time.Duration  // with a client that takes none of its results; 0 for 30 seconds, and longer than KeepAlive
@@ -46,7 +44,9 @@ type Server struct {
 	options Options
 	routes  []route
 	mux     *http.ServeMux
+	traffic traffic
 
+	queue   queue
 	inlets  sync.Map      // from a source's serial number to its *inlet
 	workers chan struct{} // holds a token for each request that is parsing
 
@@ -67,9 +67,9 @@ type route struct {
 
 // New returns a server.
 func New(o Options) *Server {
-	o.Limits, o.Traffic = o.Limits.OrDefaults(), cmp.Or(o.Traffic, new(Traffic))
-	o.Traffic.queue.bound(o.Limits)
+	o.Limits = o.Limits.orDefaults()
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
+	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
 	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.readerRoutes(), []route{
@@ -95,7 +95,7 @@ func New(o Options) *Server {
 
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	e := s.options.Traffic.begin(w)
+	e := s.traffic.begin(w)
 	defer e.end()
 	w, r = e, s.timeBody(w, r)
 	w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -7,9 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// Traffic counts what a server does. The zero Traffic is ready for use.
-type Traffic struct {
-	queue     queue
+// traffic counts what a server does.
+type traffic struct {
 	followers atomic.Int64
 
 	mu      sync.Mutex
@@ -32,16 +31,17 @@ type Stats struct {
 }
 
 // Stats returns the counts as they stand.
-func (t *Traffic) Stats() Stats {
-	s := Stats{Followers: int(t.followers.Load())}
-	t.queue.describe(&s)
+func (s *Server) Stats() Stats {
+	t := &s.traffic
+	stats := Stats{Followers: int(t.followers.Load())}
+	s.queue.describe(&stats)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s.Answers = maps.Clone(t.answers)
-	return s
+	stats.Answers = maps.Clone(t.answers)
+	return stats
 }
 
-func (t *Traffic) count(a Answer) {
+func (t *traffic) count(a Answer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.answers == nil {
@@ -53,12 +53,12 @@ func (t *Traffic) count(a Answer) {
 // An exchange is the answer to one request, as it is counted.
 type exchange struct {
 	http.ResponseWriter
-	traffic   *Traffic
+	traffic   *traffic
 	answer    Answer
 	following bool
 }
 
-func (t *Traffic) begin(w http.ResponseWriter) *exchange {
+func (t *traffic) begin(w http.ResponseWriter) *exchange {
 	return &exchange{ResponseWriter: w, traffic: t, answer: Answer{Method: "other", Route: "other"}}
 }
 

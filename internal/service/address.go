@@ -10,12 +10,12 @@ import (
 type Address struct {
 	host     string // as it was written
 	tcp      *net.TCPAddr
-	insecure bool
+	anywhere bool // whether it may be other than loopback, and so be called by any name
 }
 
-// ParseAddress reads HOST:PORT. As the service has no authentication, it refuses an address that other machines
-// could reach, unless insecure is set. A name is resolved once, so what is checked is what is listened on.
-func ParseAddress(text string, insecure bool) (Address, error) {
+// ParseAddress reads HOST:PORT. It refuses an address that other machines could reach, unless anywhere is set,
+// as it is with authentication. A name is resolved once, so what is checked is what is listened on.
+func ParseAddress(text string, anywhere bool) (Address, error) {
 	host, _, err := net.SplitHostPort(text)
 	if err != nil {
 		return Address{}, fmt.Errorf("expected HOST:PORT, such as 127.0.0.1:8339, but got %q", text)
@@ -24,10 +24,11 @@ func ParseAddress(text string, insecure bool) (Address, error) {
 	if err != nil {
 		return Address{}, err
 	}
-	if !tcp.IP.IsLoopback() && !insecure {
-		return Address{}, fmt.Errorf("other machines could reach %q, and there is no authentication: use 127.0.0.1:%d, or add --web.insecure", text, tcp.Port)
+	if !tcp.IP.IsLoopback() && !anywhere {
+		return Address{}, fmt.Errorf("other machines could reach %q, and there is no authentication: "+
+			"use 127.0.0.1:%d, or add --auth.tokens-file, basic_auth_users in --web.config.file, or --web.insecure", text, tcp.Port)
 	}
-	return Address{host, tcp, insecure}, nil
+	return Address{host, tcp, anywhere}, nil
 }
 
 func (a Address) listen() (net.Listener, error) {
@@ -41,8 +42,12 @@ func (a Address) listen() (net.Listener, error) {
 // URL returns where a client on this machine finds the service, with no slash at the end.
 func (s *Service) URL() string {
 	at := s.listener.Addr().(*net.TCPAddr)
-	if at.IP.IsUnspecified() {
-		return "http://localhost:" + strconv.Itoa(at.Port)
+	scheme := "http://"
+	if s.access.web.tls {
+		scheme = "https://"
 	}
-	return "http://" + at.String()
+	if at.IP.IsUnspecified() {
+		return scheme + "localhost:" + strconv.Itoa(at.Port)
+	}
+	return scheme + at.String()
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
@@ -31,12 +32,18 @@ type Config struct {
 	Tuning  machine.Options  // the service sets the functions
 	Workers int              // the most requests that parse at once
 	Address Address
+	Access  Access
+	Limits  server.Limits
 	Log     *slog.Logger
 	Version string
 }
 
 // A Service is a machine behind an HTTP listener.
 type Service struct {
+	access      Access
+	rulesStale  atomic.Bool // whether the last reload failed
+	tokensStale atomic.Bool // likewise
+
 	log      *slog.Logger
 	machine  *machine.Machine
 	api      *server.Server
@@ -57,14 +64,14 @@ func Open(c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Address.insecure {
-		c.Log.Warn("There is no authentication: whoever can reach the address can send rows and read results")
-	}
-	return &Service{log: c.Log, machine: m, listener: listener, api: server.New(server.Options{
+	c.Access.describe(c.Log, c.Address)
+	s := &Service{log: c.Log, machine: m, listener: listener, access: c.Access}
+	s.api = server.New(server.Options{
 		Machine: m, Results: store, Log: c.Log, Now: time.Now, Workers: c.Workers,
-		Host: c.Address.host, AnyHost: c.Address.insecure,
-		Metrics: metrics.Handler(metrics.Sources{Stats: m.Stats, Latency: latency, Now: time.Now, Version: c.Version}, c.Log),
-	})}, nil
+		Host: c.Address.host, AnyHost: c.Address.anywhere, Tokens: c.Access.tokens, Limits: c.Limits,
+		Metrics: s.metrics(latency, c.Version),
+	})
+	return s, nil
 }
 
 // Machine returns the machine that the service runs.
@@ -74,7 +81,7 @@ func (s *Service) Machine() *machine.Machine { return s.machine }
 func (s *Service) Run(ctx context.Context) error {
 	web := &http.Server{
 		Handler: s.api, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ReadTimeout: headerTimeout, // for the bodies that the toolkit refuses; the API sets its own deadlines
 	}
 	s.log.Info("Everything is in memory: rows, windows and results are lost when eddyq stops")
 	s.log.Info("Listening", "address", s.listener.Addr().String(), "queries", s.machine.Stats().Queries)
@@ -84,9 +91,10 @@ func (s *Service) Run(ctx context.Context) error {
 	var serving sync.WaitGroup
 	var err error
 	serving.Go(func() {
-		err = web.Serve(s.listener)
+		err = s.serve(web)
 		cancel()
 	})
+	serving.Go(func() { s.api.SweepUntil(ctx) })
 	s.tick(ctx)
 	s.stop(context.WithoutCancel(ctx), web)
 	if serving.Wait(); errors.Is(err, http.ErrServerClosed) {
