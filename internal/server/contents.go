@@ -31,7 +31,7 @@ func (s *Server) getRelationRows(kind string) handler {
 		case err != nil:
 			return s.unknown(kind, q.Name)
 		}
-		s.writeContents(w, contents, `,"seq":`+strconv.FormatUint(seq, 10))
+		s.writeContents(w, r, contents, `,"seq":`+strconv.FormatUint(seq, 10))
 		return nil
 	}
 }
@@ -46,13 +46,13 @@ func (s *Server) getStoredRows(kind string, take func(*machine.Machine, string) 
 		if !found {
 			return s.unknown(kind, r.PathValue("name"))
 		}
-		s.writeContents(w, contents, "")
+		s.writeContents(w, r, contents, "")
 		return nil
 	}
 }
 
-func (s *Server) writeContents(w http.ResponseWriter, contents machine.Contents, more string) {
-	s.writeLongList(w, "rows", len(contents.Rows), more, func(text []byte, i int) []byte {
+func (s *Server) writeContents(w http.ResponseWriter, r *http.Request, contents machine.Contents, more string) {
+	s.writeLongList(w, r, "rows", len(contents.Rows), more, func(text []byte, i int) []byte {
 		row := contents.Rows[i]
 		// The underscore keeps these apart from the query's own columns, as in CSV output.
 		return append(appendCells(appendInstance(append(text, '{'), "_", row.Instance), contents.Columns, row), '}')
@@ -73,7 +73,7 @@ func (s *Server) getAlerts(w http.ResponseWriter, r *http.Request) error {
 	slices.SortStableFunc(alerts, func(a, b machine.Alert) int {
 		return cmp.Or(cmp.Compare(a.Query, b.Query), cmp.Compare(a.Since, b.Since))
 	})
-	s.writeLongList(w, "alerts", len(alerts), "", func(text []byte, i int) []byte {
+	s.writeLongList(w, r, "alerts", len(alerts), "", func(text []byte, i int) []byte {
 		a := alerts[i]
 		text = append(appendJSONString(append(text, `{"query":`...), a.Query), ',')
 		text = append(appendInstance(text, "", a.Row.Instance), `"state":"`+alertState(a)...)
@@ -92,8 +92,8 @@ func alertState(a machine.Alert) string {
 }
 
 // writeLongList answers with an object that has a list under key, and then more members. It never holds all the text.
-func (s *Server) writeLongList(w http.ResponseWriter, key string, count int, more string, item func(text []byte, i int) []byte) {
-	out := s.newOutlet(w, "application/json")
+func (s *Server) writeLongList(w http.ResponseWriter, r *http.Request, key string, count int, more string, item func(text []byte, i int) []byte) {
+	out := s.newOutlet(w, r, "application/json")
 	defer out.close()
 	text := []byte(`{"` + key + `":[`)
 	for i := range count {

@@ -1,2 +1,406 @@
 openapi: 3.1.0
-info: {title: eddyq, version: "1"}
+info:
+  title: eddyq
+  version: "1"
+  description: |
+    A continuous query processor: rows in, results out. Names ignore case.
+    An operation's `x-role` is the role that a bearer token needs, if the service has tokens. `admin` has them all.
+servers: [{url: /}]
+security: [{token: []}, {basic: []}, {}]
+
+paths:
+  /v1/alerts:
+    get:
+      operationId: listAlerts
+      tags: [results]
+      x-role: read
+      summary: List what is pending and what is firing
+      parameters:
+        - $ref: "#/components/parameters/query"
+        - $ref: "#/components/parameters/alertState"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/tags"
+      responses:
+        "200": {$ref: "#/components/responses/Alerts"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      tags: [service]
+      x-role: read
+      summary: Get this description
+      responses:
+        "200": {$ref: "#/components/responses/Description"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}/results:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: followQuery
+      tags: [results]
+      x-role: read
+      summary: Read a query's results
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/lastEventID"
+        - $ref: "#/components/parameters/follow"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/tags"
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}/rows:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getQueryRows
+      tags: [results]
+      x-role: read
+      summary: Get a relation's rows, and the seq to follow on from
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/tags"
+      responses:
+        "200": {$ref: "#/components/responses/Contents"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/results:
+    get:
+      operationId: followMany
+      tags: [results]
+      x-role: read
+      summary: Read the results of many queries
+      description: Queries that are made later are included. Each result has a `cursor` to resume after.
+      parameters:
+        - $ref: "#/components/parameters/query"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/lastEventID"
+        - $ref: "#/components/parameters/follow"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/tags"
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/streams/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: postStreamRows
+      tags: [rows]
+      x-role: write
+      summary: Send rows to a stream
+      description: The body is applied whole before the answer, or not at all.
+      parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "429": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/streams/{name}/advance:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: advanceStream
+      tags: [rows]
+      x-role: write
+      summary: Close every instant up to and including a time
+      requestBody: {$ref: "#/components/requestBodies/Advance"}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/streams/{name}/rejected:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: listStreamRejected
+      tags: [rows]
+      x-role: read
+      summary: List a stream's latest bad and late rows
+      responses:
+        "200": {$ref: "#/components/responses/Rejected"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/streams/{name}/truncate:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: truncateStream
+      tags: [rows]
+      x-role: admin
+      summary: Refused, as no history is retained
+      responses:
+        "501": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tables/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: postTableRows
+      tags: [rows]
+      x-role: write
+      summary: Change a table
+      description: A row replaces the one with its key, or deletes it if its `_op` is `-`.
+      parameters:
+        - $ref: "#/components/parameters/idempotencyKey"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "429": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tables/{name}/rejected:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: listTableRejected
+      tags: [rows]
+      x-role: read
+      summary: List a table's latest bad rows
+      responses:
+        "200": {$ref: "#/components/responses/Rejected"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tables/{name}/rows:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getTableRows
+      tags: [results]
+      x-role: read
+      summary: Get a table's rows
+      responses:
+        "200": {$ref: "#/components/responses/Contents"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/results:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: followView
+      tags: [results]
+      x-role: read
+      summary: Read a view's results
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/lastEventID"
+        - $ref: "#/components/parameters/follow"
+      responses:
+        "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/rows:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getViewRows
+      tags: [results]
+      x-role: read
+      summary: Get a view's rows, and the seq to follow on from
+      responses:
+        "200": {$ref: "#/components/responses/Contents"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/windows/{name}/rows:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getWindowRows
+      tags: [results]
+      x-role: read
+      summary: Get a materialized window's rows
+      responses:
+        "200": {$ref: "#/components/responses/Contents"}
+        default: {$ref: "#/components/responses/Error"}
+  /:
+    get:
+      operationId: getIndex
+      tags: [service]
+      x-role: read
+      summary: List the routes
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Error"}
+  /-/healthy:
+    get:
+      operationId: getHealthy
+      tags: [service]
+      x-role: none
+      summary: Check that the process runs
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Error"}
+  /-/ready:
+    get:
+      operationId: getReady
+      tags: [service]
+      x-role: none
+      summary: Check that it takes rows
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [service]
+      x-role: read
+      summary: Get the metrics, for Prometheus
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: A token of --auth.tokens-file.}
+    basic: {type: http, scheme: basic, description: A user of --web.config.file.}
+
+  parameters:
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    idempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: A repeat is not applied again, and gets the first answer. With another body it gets 422.
+      schema: {type: string, minLength: 1, maxLength: 255}
+    after:
+      name: after
+      in: query
+      description: The seq to resume after, or for many queries the cursor. 0 is the start. Without it a follower starts now.
+      schema: {type: string}
+    lastEventID: {name: Last-Event-ID, in: header, description: Takes the place of `after`., schema: {type: string}}
+    follow: {name: follow, in: query, description: "If false, the answer ends after what is kept.", schema: {type: boolean, default: true}}
+    id: {name: id, in: query, description: Only the instances with these ids., schema: {type: array, items: {type: string}}}
+    tags:
+      name: tags
+      in: query
+      description: Only the instances with these tags, each sent as `tag.NAME=VALUE`.
+      style: form
+      explode: true
+      schema: {type: object, propertyNames: {pattern: '^tag\..'}, additionalProperties: {type: string}}
+    query:
+      name: query
+      in: query
+      description: Only the queries whose names match one of these globs, which may have `*`, `?` and `[a-z]`.
+      schema: {type: array, items: {type: string}}
+    alertState: {name: state, in: query, schema: {enum: [pending, firing]}}
+
+  requestBodies:
+    Rows:
+      description: CSV, TSV, NDJSON or a JSON array, plain or as gzip or zstd. The format is told from the content.
+      required: true
+      content:
+        application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Row"}}}
+        application/x-ndjson: {schema: {type: string}}
+        text/csv: {schema: {type: string}}
+    Advance:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [to]
+            properties: {to: {type: [string, number], description: "A time, in any form that a row may have."}}
+
+  responses:
+    Error:
+      description: A refusal, which names the cause and the way out.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Busy:
+      description: Nothing was applied. Send the request again later.
+      headers: {Retry-After: {schema: {type: integer}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Text:
+      description: Plain text.
+      content: {text/plain: {schema: {type: string}}}
+    Description:
+      description: This document.
+      content: {application/yaml: {schema: {type: string}}}
+    Receipt:
+      description: The request has been applied.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [accepted, late, rejected, pending, watermark]
+            properties:
+              accepted: {type: integer, description: Late rows are among them.}
+              late: {type: integer}
+              rejected: {type: integer}
+              pending: {type: integer, description: Rows that wait for the watermark.}
+              watermark: {type: [string, "null"], format: date-time}
+              first_rejected: {$ref: "#/components/schemas/Error"}
+    Rejected:
+      description: The latest rows that were bad or late.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [rejected]
+            properties:
+              rejected:
+                type: array
+                items:
+                  type: object
+                  required: [at, kind, reason, row]
+                  properties:
+                    at: {type: string, format: date-time}
+                    kind: {enum: [bad, late]}
+                    reason: {type: string}
+                    line: {type: integer}
+                    column: {type: string}
+                    row: {type: string}
+                    clipped: {type: boolean}
+    Results:
+      description: |
+        Results and gaps, one a line or one an event, by `Accept`. NDJSON is kept alive by spaces between lines.
+        An event's id is the place to resume after, and the event `end` tells that there will be no more.
+      content:
+        application/x-ndjson: {schema: {$ref: "#/components/schemas/Line"}}
+        text/event-stream: {schema: {type: string}}
+    Contents:
+      description: The rows held now. A template's have `_id` and `_tags` too.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [rows]
+            properties:
+              rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
+              seq: {type: integer, description: The last result that the rows include. Tables and windows have none.}
+    Alerts:
+      description: An entry for each key of each instance.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [alerts]
+            properties:
+              alerts:
+                type: array
+                items:
+                  type: object
+                  required: [query, state, since, due, row]
+                  properties:
+                    query: {type: string}
+                    id: {type: string}
+                    tags: {$ref: "#/components/schemas/Tags"}
+                    state: {enum: [pending, firing]}
+                    since: {type: string, format: date-time}
+                    due: {type: string, format: date-time}
+                    row: {$ref: "#/components/schemas/Row"}
+
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties: {error: {type: string}, line: {type: integer}, column: {type: integer}}
+    Row: {type: object, description: "Values, by the name of their column.", additionalProperties: true}
+    Tags: {type: object, additionalProperties: {type: string}}
+    Line:
+      oneOf:
+        - $ref: "#/components/schemas/Result"
+        - $ref: "#/components/schemas/Gap"
+    Result:
+      type: object
+      required: [query, seq, ts, op, row]
+      properties:
+        query: {type: string}
+        id: {type: string, description: For an instance of a template.}
+        tags: {$ref: "#/components/schemas/Tags"}
+        seq: {type: integer, description: "For each query, from 1, with no gaps."}
+        cursor: {type: string, description: Only from /v1/results.}
+        ts: {type: string, format: date-time}
+        op: {enum: ["+", "-"]}
+        row: {$ref: "#/components/schemas/Row"}
+    Gap:
+      type: object
+      description: Results that were dropped before the reader got to them. Both ends are included, and are seqs or cursors.
+      required: [gap]
+      properties:
+        gap:
+          type: object
+          required: [from, to]
+          properties: {from: {type: [integer, string]}, to: {type: [integer, string]}}

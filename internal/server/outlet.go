@@ -19,6 +19,7 @@ const (
 // for each write, so a client may be slow and may stay for ever.
 type outlet struct {
 	w        http.ResponseWriter
+	request  context.Context // it ends when the client leaves, or loses its token
 	conn     *http.ResponseController
 	patience time.Duration
 	renewed  time.Time
@@ -31,12 +32,12 @@ type outlet struct {
 // newOutlet begins an answer. Close the outlet before the handler returns.
 //
 // Setting a deadline fails only if the connection is closed already, which the next write reports.
-func (s *Server) newOutlet(w http.ResponseWriter, contentType string) *outlet {
+func (s *Server) newOutlet(w http.ResponseWriter, r *http.Request, contentType string) *outlet {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds results back
 	o := &outlet{
-		w: w, conn: http.NewResponseController(w), patience: cmp.Or(s.options.Patience, defaultPatience),
+		w: w, request: r.Context(), conn: http.NewResponseController(w), patience: cmp.Or(s.options.Patience, defaultPatience),
 		drained: s.drained, hurried: make(chan struct{}),
 	}
 	_ = o.conn.SetReadDeadline(time.Time{}) // its passing would end the request
@@ -48,6 +49,9 @@ func (s *Server) newOutlet(w http.ResponseWriter, contentType string) *outlet {
 }
 
 func (o *outlet) write(text []byte) error {
+	if err := o.request.Err(); err != nil {
+		return err
+	}
 	if now := time.Now(); now.Sub(o.renewed) > o.patience/16 && o.drained.Err() == nil {
 		o.renewed = now
 		if _ = o.conn.SetWriteDeadline(now.Add(o.patience)); o.drained.Err() != nil {

@@ -47,7 +47,7 @@ func newRig(t testing.TB, kept results.Limits, change ...func(*server.Options)) 
 	}
 	now := func() time.Time { return time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC) }
 	store := results.NewStore(kept)
-	m, err := machine.New(c, machine.Options{Now: now, Deliver: store.Append})
+	m, err := machine.New(c, machine.Options{Now: now, Deliver: store.Append, Removed: store.Remove})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,7 @@ func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Reques
 		format = eventFormat
 	}
 	w.Header().Add("Vary", "Accept")
-	out := s.newOutlet(w, format.contentType)
+	out := s.newOutlet(w, r, format.contentType)
 	defer out.close()
 	if r.Method == http.MethodHead {
 		return
@@ -30,15 +30,14 @@ func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Reques
 	if !s.pump(ctx, out, reader, format) {
 		return
 	}
-	if reader.Ended() || r.Context().Err() == nil && ctx.Err() != nil {
+	if reader.Ended() || ctx.Err() != nil {
 		_ = out.write(format.farewell(context.Cause(ctx))) // it fails only if the client has left
 	}
 }
 
 // pump copies results to the client as they come. It reports whether the client took them all.
 func (s *Server) pump(ctx context.Context, out *outlet, reader *results.Reader, format *resultFormat) bool {
-	// All the reasons to stop come through one channel: with thousands of followers, each case of a select counts,
-	// and one channel that they all waited on would be a lock that they all took.
+	// The server's stop comes through the follower's own channel, as one that all waited on would be a lock that all took.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.drained, cancel)()
