@@ -33,7 +33,8 @@ type tick int64
 func (m *Machine) tickNow() tick { return tick(m.options.Now().UnixNano()) }
 
 func (c tick) apply(m *Machine) done {
-	m.engine.Tick(int64(c))
+	m.now = int64(c)
+	m.engine.Tick(m.now)
 	return done{}
 }
 
@@ -99,6 +100,9 @@ func (c removeQuery) apply(m *Machine) error {
 		return err
 	}
 	delete(m.queries, q)
+	if m.options.Removed != nil {
+		m.options.Removed(q.Name)
+	}
 	return m.engine.RemoveQuery(q.Name)
 }
 

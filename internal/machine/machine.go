@@ -33,6 +33,8 @@ type Options struct {
 	Deliver func(*engine.Results)
 	// Retire, unless nil, is told of each query or instance that fires its once, expires or fails.
 	Retire func(engine.Retirement)
+	// Removed, unless nil, is told of each query that is deleted, though not of one that is replaced.
+	Removed func(query string)
 	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
 	Latency func(wait time.Duration, results int)
 }
@@ -45,7 +47,10 @@ type Machine struct {
 	catalog  *catalog.Catalog
 	engine   *engine.Engine
 	queries  map[*catalog.Query]*Query // those that run
+	selects  map[string]adHoc          // by name
 	rejected map[string]uint64
+	ledgers  ledgers
+	now      int64     // the latest tick
 	arrived  time.Time // of the rows being applied, if their latency is wanted
 }
 
@@ -59,9 +64,10 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 		o.Now = time.Now
 	}
 	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
+	m.selects = map[string]adHoc{}
 	start := time.Now()
 	m.engine = engine.New(engine.Options{
-		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: o.Retire, Limits: runTimeLimits(c),
+		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire, Limits: runTimeLimits(c),
 		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	})
 	m.Tick()
@@ -88,11 +94,15 @@ func (m *Machine) publish(results *engine.Results) {
 type Stats struct {
 	stats.Snapshot
 	Rejected map[string]uint64 // bad rows, by the name of their stream or table; "" for those that named none
+	Memory   int               // bytes of state
+	Budget   int               // for them; 0 if there is none
 }
 
 // Stats returns the counters as they stand between two commands.
 func (m *Machine) Stats() Stats {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return Stats{m.engine.Stats(), maps.Clone(m.rejected)}
+	s := Stats{Snapshot: m.engine.Stats(), Rejected: maps.Clone(m.rejected)}
+	s.Memory, s.Budget = m.engine.Memory()
+	return s
 }

@@ -17,10 +17,11 @@ import (
 	"time"
 
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server/access"
 	"github.com/eddyq/eddyq/internal/server/results"
 )
 
-// Options configure a Server. All are needed but the last two.
+// Options configure a Server. Those of the first group are needed.
 type Options struct {
 	Machine *machine.Machine
 	Results *results.Store // where the machine delivers
@@ -28,6 +29,11 @@ type Options struct {
 	Log     *slog.Logger
 	Now     func() time.Time // the machine's wall clock
 	Workers int              // the most requests that parse at once
+
+	Limits    Limits
+	Tokens    *access.Tokens // nil lets every client do everything
+	KeepAlive time.Duration  // between signs of life to a follower; 0 for 15 seconds
+	Patience  time.Duration  // with a client that takes none of its results; 0 for 30 seconds, and longer than KeepAlive
 
 	Host    string // a name that clients may call the server by, besides localhost and loopback addresses
 	AnyHost bool   // whether they may call it anything
@@ -38,8 +44,10 @@ type Server struct {
 	options Options
 	routes  []route
 	mux     *http.ServeMux
+	traffic traffic
 
-	intakes sync.Map      // from *catalog.Source to *intake
+	queue   queue
+	inlets  sync.Map      // from a source's serial number to its *inlet
 	workers chan struct{} // holds a token for each request that is parsing
 
 	writes   sync.RWMutex // each request that may change the machine holds it for reading
@@ -52,26 +60,27 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 type route struct {
 	method, path string
+	role         role
 	handle       handler
 	summary      string
 }
 
 // New returns a server.
 func New(o Options) *Server {
+	o.Limits = o.Limits.orDefaults()
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
+	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
-	s.routes = []route{
-		{http.MethodPost, "/v1/streams/{name}", s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
-		{http.MethodPost, "/v1/tables/{name}", s.write(s.postRows("table")), "Changes to a table."},
-		{http.MethodGet, "/v1/queries/{name}/results", s.getResults, "A query's results, as NDJSON. Takes after=SEQ, follow=false and id=ID."},
-		{http.MethodGet, "/metrics", s.getMetrics, "Metrics, for Prometheus."},
-		{http.MethodGet, "/-/healthy", s.getHealthy, "200 while the process runs."},
-		{http.MethodGet, "/-/ready", s.getReady, "200 while it takes rows."},
-		{http.MethodGet, "/", s.getIndex, "This list."},
-	}
+	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.readerRoutes(), []route{
+		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
+		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},
+		{http.MethodGet, "/-/ready", roleAnyone, s.getReady, "200 while it takes rows."},
+		{http.MethodGet, "/", roleRead, s.getIndex, "This list."},
+	})
 	byPath := map[string][]route{}
 	for _, r := range s.routes {
+		r.handle = counted(r, s.protect(r.role, r.handle))
 		byPath[r.path] = append(byPath[r.path], r)
 	}
 	for path, routes := range byPath {
@@ -86,6 +95,9 @@ func New(o Options) *Server {
 
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := s.traffic.begin(w)
+	defer e.end()
+	w, r = e, s.timeBody(w, r)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := s.guard(r); err != nil {
 		s.refuse(w, r, err)
@@ -97,7 +109,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) answer(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
-			s.refuse(w, r, err)
+			s.refuse(w, r, blameStall(r, err))
 		}
 	}
 }
