@@ -93,7 +93,7 @@ func (h *history) expected(wanted func(instant) bool, isModelled func(*query) bo
 		if key := resultKey(l.query.name, l.id); l.isOpen() || !isModelled(l.query) {
 			open = append(open, key)
 		} else {
-			want[key] = append(want[key], l.results(wanted)...)
+			want[key] = slices.Concat(want[key], l.results(wanted), l.retractions(wanted))
 		}
 	}
 	return want, open

@@ -13,7 +13,7 @@ type life struct {
 	defined, born, died int // steps; the first is its template's
 	first, last         instant
 	streams             []*source
-	isPlain             bool
+	isPlain, isReplaced bool
 	since               map[*scan]int    // the step after which each item takes in rows
 	named               map[*query]*life // the queries that it reads
 

@@ -25,6 +25,9 @@ func (h *history) lives() []*life {
 		case put:
 			for _, in := range s.instances {
 				if old := r.alive[s.query][in.id]; old == nil || !maps.Equal(old.params, in.params) {
+					if old != nil {
+						old.isReplaced = true
+					}
 					r.end(s.query, in.id, n)
 					r.begin(s.query, in, n)
 				}

@@ -113,6 +113,23 @@ func (l *life) contents(t instant) []row {
 	return minus(came, went)
 }
 
+// held returns what a relation holds once an instant has closed. One that has retired holds nothing,
+// and one that is to run once retires with its first row.
+func (l *life) held(t instant) []row {
+	if end, isSet := l.params[expires].(instant); isSet && end <= t || l.query.isOnce {
+		return nil
+	}
+	return l.contents(t)
+}
+
+// retractions returns the removals with which a replaced instance of a relation takes back its rows.
+func (l *life) retractions(wanted func(instant) bool) []result {
+	if !l.isReplaced || l.query.isStream() || !wanted(l.last+1) {
+		return nil
+	}
+	return appendResults(nil, l.last+1, true, l.held(l.last))
+}
+
 // instants returns the wanted instants of a life at which anything might happen.
 func (l *life) instants(wanted func(instant) bool) []instant {
 	set := map[instant]bool{}
