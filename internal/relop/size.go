@@ -48,7 +48,7 @@ func (w *Windows) Size() int {
 }
 
 func (w *Windows) rowSize() int {
-	return 12 + 8*len(w.log.Rows.Columns) + w.keys.Size()/max(w.keys.Limit(), w.log.Rows.Len, 1)
+	return 16 + 8*len(w.log.Rows.Columns) + w.keys.Size()/max(w.keys.Limit(), w.log.Rows.Len, 1)
 }
 
 // Weigh implements [emit.Operator]. Each lane is charged for all the rows that it holds, as if it were alone.

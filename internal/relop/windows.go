@@ -20,7 +20,9 @@ type Windows struct {
 	log     window.Log
 	keys    *keys.Table
 	groupOf []int32 // by row
+	stride  []int32 // by row: how far back its group's previous row is, which may be before the log's start
 	rowsOf  []int32 // by group: how many of the log's
+	latest  []int32 // by group: one more than its last row
 
 	at     int64 // the end of the last span
 	tracks []*track
@@ -30,15 +32,6 @@ type Windows struct {
 	rows, ids           []int32
 	key                 []column.Vector
 	out                 emit.Buffer
-}
-
-// A track is one lane.
-type track struct {
-	groups
-	window.Window
-	lane  uint32
-	floor int64
-	gate  gate
 }
 
 // NewWindows returns the operator for a node, with no lanes.
@@ -52,6 +45,7 @@ func NewWindows(spec *plan.Node, types []column.Type) *Windows {
 // Open adds a lane, which sees the rows from a position on. None of them may have come yet.
 func (w *Windows) Open(lane uint32, spec window.Spec, floor int64) {
 	t := &track{groups: newGroups(w.spec, w.log.Rows, InOrder), Window: window.New(&w.log, spec), lane: lane, floor: floor}
+	t.screen.aim(nil, nil, nil)
 	w.tracks, w.byLane[lane] = append(w.tracks, t), t
 }
 
@@ -71,7 +65,7 @@ func (w *Windows) Close(lane emit.Owner) {
 
 // Held returns the rows that it keeps, and their size in bytes.
 func (w *Windows) Held() (rows, bytes int) {
-	return w.log.Rows.Len, w.log.Rows.Size() + 8*cap(w.log.Instants) + 4*cap(w.groupOf) + w.keys.Size()
+	return w.log.Rows.Len, w.log.Rows.Size() + 8*cap(w.log.Instants) + 8*cap(w.groupOf) + w.keys.Size()
 }
 
 // Reach implements [emit.Scheduler].
@@ -112,44 +106,11 @@ func (w *Windows) take(in *emit.Buffer) {
 	}
 	w.ids = w.keys.Intern(w.key, len(w.rows), w.ids)
 	w.groupOf, w.rowsOf = append(w.groupOf, w.ids...), emit.Extend(w.rowsOf, max(w.keys.Limit(), 1))
-	for _, id := range w.ids {
+	w.latest = emit.Extend(w.latest, len(w.rowsOf))
+	for i, id := range w.ids {
 		w.rowsOf[id]++
-	}
-}
-
-// advance merges a track's entries and departures, and judges the groups that each instant touches.
-func (w *Windows) advance(t *track, span emit.Span) {
-	t.grow(len(w.rowsOf))
-	if t.gate.isDue {
-		t.gate.isDue = false
-		for group := range t.states {
-			t.touch(int32(group))
-		}
-	}
-	positions := w.log.Rows.Columns[len(w.log.Rows.Columns)-1].Words
-	first, _ := slices.BinarySearch(positions, uint64(t.floor))
-	t.Entries(span.After, span.To, &w.entries)
-	t.Departures(span.After, span.To, &w.departures)
-	in, out := w.entries.From(first), w.departures.From(first)
-	for _, rows := range [...][]int32{in.Rows, out.Rows} {
-		if len(rows) > 0 {
-			t.fetch(w.groupOf[rows[0] : rows[len(rows)-1]+1])
-		}
-	}
-	for instant, i, o := span.After+1, 0, 0; instant != window.Never; {
-		for ; o < len(out.Rows) && out.Instants[o] == instant; o++ {
-			t.update(w.groupOf[out.Rows[o]], int(out.Rows[o]), -1)
-		}
-		for ; i < len(in.Rows) && in.Instants[i] == instant; i++ {
-			t.update(w.groupOf[in.Rows[i]], int(in.Rows[i]), 1)
-		}
-		for _, group := range t.touched {
-			if v := t.judge(group, &t.gate); v != unchanged {
-				t.write(w.out.Rows, w.keys.Keys().Columns, group, v)
-				w.out.Add(emit.Owner(t.lane), instant, v == removed)
-			}
-		}
-		t.touched, instant = t.touched[:0], min(in.At(i), out.At(o))
+		next := int32(from + i + 1)
+		w.stride, w.latest[id] = append(w.stride, next-w.latest[id]), next
 	}
 }
 
@@ -171,8 +132,12 @@ func (w *Windows) evictIfDue(oldest int) {
 	}
 	w.log.Rows.Keep(w.rows)
 	w.log.Instants, w.groupOf = slices.Delete(w.log.Instants, 0, oldest), slices.Delete(w.groupOf, 0, oldest)
+	w.stride = slices.Delete(w.stride, 0, oldest)
+	for id, next := range w.latest {
+		w.latest[id] = max(next-int32(oldest), 0)
+	}
 	if cap(w.groupOf) > 8*len(w.groupOf)+1<<15 {
 		w.log.Rows.Trim()
-		w.log.Instants, w.groupOf = slices.Clone(w.log.Instants), slices.Clone(w.groupOf)
+		w.log.Instants, w.groupOf, w.stride = slices.Clone(w.log.Instants), slices.Clone(w.groupOf), slices.Clone(w.stride)
 	}
 }
