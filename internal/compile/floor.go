@@ -11,10 +11,12 @@ import (
 // floorNow is the floor of an item that starts empty for each instance.
 const floorNow = -1
 
-// A windowKey names one of a template's standing windows, by its place among them and its limits.
+// A windowKey names one of a template's standing windows, by its place among them, its source and its limits.
+// The source can differ between variants if it is a subquery, and a position in one means nothing in another.
 type windowKey struct {
-	place int
-	spec  string
+	place  int
+	source *Source
+	spec   string
 }
 
 // A standing window keeps its floor for as long as any variant has it.
@@ -46,7 +48,7 @@ func (w *wiring) floor(item *Item, r role) int64 {
 		w.noteFloor(item.Source)
 		return floorNow
 	}
-	key := windowKey{len(w.windows), string(item.window.AppendKey(nil))}
+	key := windowKey{len(w.windows), item.Source, string(item.window.AppendKey(nil))}
 	if w.standing[key] == nil {
 		w.standing[key] = &standing{floor: item.Source.SteM.Position()}
 	}
