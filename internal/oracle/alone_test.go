@@ -56,6 +56,7 @@ func (sc *scenario) alone(key string) *scenario {
 			if kept := only(s.instances, func(in instance) bool { return matters(in.id) }); len(kept) > 0 {
 				steps = append(steps, put{q, kept})
 			}
+		case read: // which must change nothing
 		case remove:
 			if matters(s.id) {
 				steps = append(steps, s)

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/engine"
-	"github.com/eddyq/eddyq/internal/machine"
 )
 
 var (
@@ -55,7 +54,7 @@ func check(sc *scenario) error {
 
 // checkAt compares a scenario's counts of late rows with the model's, and the results of some queries at some instants.
 // Of the queries that the model leaves out it runs a few alone, and some more of the others.
-func checkAt(sc *scenario, wanted func(instant) bool, isModelled func(*query) bool, moreAlone int) (machine.Stats, error) {
+func checkAt(sc *scenario, wanted func(instant) bool, isModelled func(*query) bool, moreAlone int) (report, error) {
 	h, got, crowd := newHistory(sc), outcome{}, digests{}
 	collect := got.collect(wanted)
 	stats, err := drive(h, func(results *engine.Results) {
@@ -76,6 +75,9 @@ func checkAt(sc *scenario, wanted func(instant) bool, isModelled func(*query) bo
 		delete(want, key)
 	}
 	if wrong := got.differences(want); wrong != nil {
+		return stats, wrong
+	}
+	if wrong := h.checkReadings(stats.readings, isModelled); wrong != nil {
 		return stats, wrong
 	}
 	for _, key := range slices.Concat(sc.onePerQuery(open, 2+moreAlone), sc.onePerQuery(slices.Collect(maps.Keys(want)), moreAlone)) {

@@ -18,23 +18,31 @@ type outcome map[string][]result
 // A driver gives a scenario to a machine.
 type driver struct {
 	*scenario
-	machine *machine.Machine
-	random  *rand.Rand
-	now     instant
+	machine  *machine.Machine
+	random   *rand.Rand
+	now      instant
+	readings outcome // by [readingKey]
 
 	// For a replay.
 	first, reached instant
 	lastPush       map[*source]int
 }
 
+// A report is what a run leaves besides its results.
+type report struct {
+	machine.Stats
+	readings outcome
+}
+
 // drive runs a history's scenario, and returns a failed command or a panic as an error.
-func drive(h *history, deliver func(*engine.Results)) (_ machine.Stats, err error) {
+func drive(h *history, deliver func(*engine.Results)) (_ report, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	d := &driver{scenario: h.scenario, random: rand.New(rand.NewPCG(h.seed, 3)), now: start, reached: dawn, lastPush: map[*source]int{}}
+	d.readings = outcome{}
 	d.first, _ = h.extent(true)
 	d.machine, err = machine.New(nil, machine.Options{
 		Policy: h.policy, Batch: h.batch, Seed: h.seed, Replay: h.isReplay, Deliver: deliver,
@@ -44,14 +52,14 @@ func drive(h *history, deliver func(*engine.Results)) (_ machine.Stats, err erro
 		err = d.run()
 	}
 	if err != nil {
-		return machine.Stats{}, err
+		return report{}, err
 	}
-	return d.machine.Stats(), nil
+	return report{d.machine.Stats(), d.readings}, nil
 }
 
 func (d *driver) run() error {
-	for _, text := range d.declarations() {
-		if _, err := d.machine.Define("rules.yaml", []byte(text), ""); err != nil {
+	for _, f := range d.declarations() {
+		if _, err := d.machine.Define(f.name, []byte(f.text), ""); err != nil {
 			return err
 		}
 	}
@@ -69,7 +77,7 @@ func (d *driver) run() error {
 	for n := 0; n < len(d.steps); n++ {
 		if _, ok := d.steps[n].(push); ok {
 			n = d.push(n)
-		} else if err := d.command(d.steps[n]); err != nil {
+		} else if err := d.command(n); err != nil {
 			return fmt.Errorf("%v: %w", d.steps[n], err)
 		}
 		if d.isReplay && n >= lastDefinition && d.random.IntN(3) == 0 {
@@ -83,13 +91,18 @@ func (d *driver) run() error {
 	return nil
 }
 
-func (d *driver) command(s step) (err error) {
-	switch s := s.(type) {
+func (d *driver) command(n int) (err error) {
+	switch s := d.steps[n].(type) {
 	case tick:
 		d.now = instant(s)
 		d.machine.Tick()
 	case define:
-		_, err = d.machine.Define("rules.yaml", fmt.Appendf(nil, "queries: [%s]", s.query.rule()), "")
+		f := s.query.file()
+		_, err = d.machine.Define(f.name, []byte(f.text), "")
+	case read:
+		err = d.read(s.query, n)
+	case advance:
+		_, err = d.machine.Advance(d.machine.Source(s.source.name), int64(s.to))
 	case drop:
 		err = d.machine.RemoveQuery(s.query.name)
 	case put:
@@ -197,6 +210,13 @@ func fromColumn(v column.Value) value {
 	return v.Text
 }
 
+func rowOf(rows *column.Batch, at int) (r row) {
+	for _, v := range rows.Row(at) {
+		r = append(r, fromColumn(v))
+	}
+	return r
+}
+
 // collect returns a function that adds to o the results at the wanted instants.
 func (o outcome) collect(wanted func(instant) bool) func(*engine.Results) {
 	return func(results *engine.Results) {
@@ -204,10 +224,7 @@ func (o outcome) collect(wanted func(instant) bool) func(*engine.Results) {
 			if !wanted(instant(r.Instant)) {
 				continue
 			}
-			got := result{at: instant(r.Instant), removed: r.Removed}
-			for _, v := range results.Rows.Row(int(r.Row)) {
-				got.row = append(got.row, fromColumn(v))
-			}
+			got := result{at: instant(r.Instant), removed: r.Removed, row: rowOf(results.Rows, int(r.Row))}
 			key := keyOf(results, r)
 			o[key] = append(o[key], got)
 		}

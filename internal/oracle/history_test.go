@@ -43,6 +43,9 @@ func newHistory(sc *scenario) *history {
 		switch s := s.(type) {
 		case tick:
 			wall, arrival = instant(s), max(arrival, instant(s))
+		case advance:
+			l := h.of[s.source]
+			l.greatest = max(l.greatest, s.to+1+s.source.lateness)
 		case push:
 			switch l := h.of[s.source]; {
 			case s.source.isTable:

@@ -23,6 +23,7 @@ type query struct {
 	scans    []*scan      // in its text, at any depth
 	params   []paramSpec  // a template's
 
+	statement       string // what defines it, unless YAML does
 	alert, throttle *hold
 	isOnce          bool
 	lookBacks       []previous

@@ -47,7 +47,7 @@ func (d *drafter) item(p place) *scan {
 	case !p.isDriver && d.mayPrecede() && d.sometimes(5):
 		s.source, s.query, s.name = d.driver.source, d.driver.query, d.driver.name
 		s.window = &window{span: d.length(d.seconds(p.size)), isPreceding: true}
-	case !p.isDriver && len(d.stored) > 0 && d.sometimes(10):
+	case !p.isDriver && len(d.stored) > 0 && d.sometimes(10-7*rank(d.driver != nil && d.depth == 0)):
 		w := pick(d.generator, d.stored...)
 		s.source, s.name, s.window = w.source, w.name, w.window
 	case len(named) > 0 && d.sometimes(4):

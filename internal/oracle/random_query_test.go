@@ -75,6 +75,9 @@ func (g *generator) query(name string, s sketch, sc *scenario, live []*query) *q
 	}
 	q := d.whole(out, d.IntN(5) < 2, pick(d.generator, "", "", istream, istream, dstream, rstream))
 	q.name, q.with, q.lookBacks = name, d.with, d.lookBacks
+	if s, isSelection := q.body.(*selection); isSelection && len(q.scans) == 2 && s.lookup() != nil {
+		s.isStreamSQL = !d.oneIn(4)
+	}
 	q.isReadable = isReadable && len(q.streams()) > 0 && len(q.feeds()) <= 3
 	switch {
 	case q.isStream() && d.sometimes(6):
@@ -87,6 +90,11 @@ func (g *generator) query(name string, s sketch, sc *scenario, live []*query) *q
 	q.params = only(d.params, func(p paramSpec) bool { return slices.Contains(used, p.name.String()) })
 	if len(q.params) > 0 && d.sometimes(5) {
 		q.params = append(q.params, paramSpec{name: expires})
+	}
+	if len(q.params) == 0 && q.alert == nil && q.throttle == nil && !q.isOnce && d.oneIn(2) {
+		if q.statement = selectInto; sc.isReplay && d.oneIn(2) { // in the service a view starts from history
+			q.statement = createView
+		}
 	}
 	return q
 }

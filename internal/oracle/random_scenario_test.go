@@ -40,7 +40,7 @@ func randomScenario(seed uint64, size scale, isReplay bool) *scenario {
 		latest: map[*source]instant{}, tables: map[*source][]row{}, ids: map[*query][]instance{},
 	}
 	a.write()
-	return sc
+	return sc.with(sc.steps)
 }
 
 func (g *generator) sources() []*source {
@@ -63,9 +63,10 @@ func (g *generator) storedWindow(name string, sc *scenario) *stored {
 	d := &drafter{generator: g, isRich: true}
 	w := &stored{name: name, source: sc.sources[g.IntN(streamCount)], window: d.someWindow(min(g.window, 12), !g.isLong())}
 	w.window.isImplied, w.window.isStored = true, true
+	w.isStatement = g.oneIn(2)
 	for _, i := range g.Perm(5)[:g.IntN(3)] {
 		key := []string{"k", "i", "k, i", "s, d", "k, ts"}[i]
-		w.indexes = append(w.indexes, fmt.Sprintf("{using: %s, columns: [%s]}", pick(g, "hash", "btree"), key))
+		w.indexes = append(w.indexes, index{pick(g, "hash", "btree"), key})
 	}
 	return w
 }
@@ -100,6 +101,9 @@ func (a *author) write() {
 			}
 			for !a.isReplay && a.IntN(a.rows+a.churn) < a.churn {
 				a.register()
+			}
+			if !a.isReplay && a.IntN(a.rows) < 12 {
+				a.interject()
 			}
 		}
 	}
@@ -153,6 +157,16 @@ func (a *author) change(s *source) {
 		a.tables[s] = append(a.tables[s], p.row)
 	}
 	a.add(p)
+}
+
+// interject reads a relation, or advances a stream.
+func (a *author) interject() {
+	relations := only(a.live, func(q *query) bool { return !q.isStream() })
+	if s := a.scenario.sources[a.IntN(streamCount)]; s.isTimed && a.oneIn(3) {
+		a.add(advance{s, a.now + instant(a.IntN(5)-3)*second - instant(a.IntN(2))})
+	} else if len(relations) > 0 {
+		a.add(read{pick(a.generator, relations...)})
+	}
 }
 
 func (a *author) newName(prefix string) string {

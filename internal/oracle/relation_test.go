@@ -35,6 +35,8 @@ type selection struct {
 	having     expr
 	order      []sorting
 	limit      expr
+
+	isStreamSQL bool // only its spelling differs
 }
 
 // A period is OVER TIME, or one of its kin. The selection's one item has the window that it stands for.
@@ -67,13 +69,17 @@ func (s *selection) String() string {
 	for i, e := range s.list {
 		list[i] = fmt.Sprintf("%v AS %s", e, s.names[i])
 	}
-	return fmt.Sprintf("SELECT %s%s FROM %v", clause(s.isDistinct, "DISTINCT "), commas(list), s.from) +
+	text := fmt.Sprintf("SELECT %s%s FROM %v", clause(s.isDistinct, "DISTINCT "), commas(list), s.from) +
 		clause(s.period != nil, " %v", s.period) +
 		clause(s.where != nil, " WHERE %v", s.where) +
 		clause(len(s.keys) > 0, " GROUP BY %s", commas(s.keys)) +
 		clause(s.having != nil, " HAVING %v", s.having) +
 		clause(len(s.order) > 0, " ORDER BY %s", commas(s.order)) +
 		clause(s.limit != nil, " LIMIT %v", s.limit)
+	if s.isStreamSQL {
+		return s.inStreamSQL(text)
+	}
+	return text
 }
 
 func (s *selection) passing(f from, m *moment) []*tuple {

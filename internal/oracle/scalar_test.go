@@ -38,15 +38,26 @@ func connect(word string, decisive bool, terms []expr) expr {
 	if len(terms) == 1 {
 		return terms[0]
 	}
-	return call{"(%v" + strings.Repeat(word+"%v", len(terms)-1) + ")", terms, func(v []value) value {
-		switch {
-		case slices.Contains(v, value(decisive)):
-			return decisive
-		case slices.Contains(v, nil):
-			return nil
+	return connective{call{format: "(%v" + strings.Repeat(word+"%v", len(terms)-1) + ")", args: terms}, decisive}
+}
+
+// A connective is an AND or an OR. It stops at a decisive term, which spares the model many subqueries.
+type connective struct {
+	call
+	decisive bool
+}
+
+func (e connective) eval(m *moment, t *tuple) value {
+	result := value(!e.decisive)
+	for _, term := range e.args {
+		switch term.eval(m, t) {
+		case e.decisive:
+			return e.decisive
+		case nil:
+			result = nil
 		}
-		return !decisive
-	}}
+	}
+	return result
 }
 
 func not(x expr) expr { return strict("(NOT %v)", func(v []value) value { return v[0] == false }, x) }

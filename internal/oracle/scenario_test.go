@@ -90,7 +90,13 @@ type (
 	}
 	tick   instant // sets the wall clock
 	define struct{ query *query }
+	read   struct{ query *query } // asks for the contents of a relation
 	drop   struct{ query *query }
+	// advance closes the instants of a stream, up to and including one.
+	advance struct {
+		source *source
+		to     instant
+	}
 	// put adds instances, or replaces those with the same ids.
 	put struct {
 		query     *query
@@ -110,10 +116,12 @@ type instance struct {
 func (s push) String() string {
 	return fmt.Sprintf("%s %c%v", s.source.name, "+-"[rank(s.deletes)], s.row)
 }
-func (s tick) String() string   { return "tick " + instant(s).String() }
-func (s define) String() string { return "define " + s.query.rule() }
-func (s drop) String() string   { return "drop " + s.query.name }
-func (s remove) String() string { return "remove " + resultKey(s.query.name, s.id) }
+func (s tick) String() string    { return "tick " + instant(s).String() }
+func (s define) String() string  { return "define " + s.query.file().text }
+func (s read) String() string    { return "read " + s.query.name }
+func (s advance) String() string { return fmt.Sprintf("advance %s to %v", s.source.name, s.to) }
+func (s drop) String() string    { return "drop " + s.query.name }
+func (s remove) String() string  { return "remove " + resultKey(s.query.name, s.id) }
 
 func (s put) String() string {
 	text := "put"
@@ -139,6 +147,8 @@ func about(s step) *query {
 	switch s := s.(type) {
 	case define:
 		return s.query
+	case read:
+		return s.query
 	case drop:
 		return s.query
 	case put:
@@ -151,8 +161,14 @@ func about(s step) *query {
 
 // with returns the scenario with other steps, less those that their absent neighbours leave without meaning.
 func (sc *scenario) with(steps []step) *scenario {
-	other, defined := *sc, map[string]*query{}
+	other, defined, hasRows := *sc, map[string]*query{}, map[*source]bool{}
 	other.steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool {
+		switch s := s.(type) {
+		case push:
+			hasRows[s.source] = true
+		case advance:
+			return !hasRows[s.source] // the language gives no first instant to a query whose clock starts with no row
+		}
 		q := about(s)
 		if q == nil {
 			return false
@@ -178,12 +194,12 @@ func isRead(q *query, by []*query) bool {
 }
 
 // declarations returns the rule files of the sources and the materialized windows.
-func (sc *scenario) declarations() (files []string) {
+func (sc *scenario) declarations() (files []file) {
 	for _, s := range sc.sources {
-		files = append(files, s.String())
+		files = append(files, yamlFile(s.String()))
 	}
 	for _, w := range sc.stored {
-		files = append(files, w.String())
+		files = append(files, w.file())
 	}
 	return files
 }
@@ -196,7 +212,9 @@ func (sc *scenario) String() string {
 	if sc.until != never {
 		lines[0] += " until " + sc.until.String()
 	}
-	lines = append(lines, sc.declarations()...)
+	for _, f := range sc.declarations() {
+		lines = append(lines, f.text)
+	}
 	for _, s := range sc.steps {
 		lines = append(lines, s.String())
 	}

@@ -102,16 +102,3 @@ func (w *window) withinReach(m *moment, events []*event) []*event {
 func upTo(events []*event, t instant) int {
 	return sort.Search(len(events), func(i int) bool { return events[i].at > t })
 }
-
-// A stored window is a materialized one.
-type stored struct {
-	name    string
-	source  *source
-	window  *window
-	indexes []string
-}
-
-// String returns the window's rule file.
-func (s *stored) String() string {
-	return fmt.Sprintf("windows: {%s: {stream: %s, window: %q, indexes: [%s]}}", s.name, s.source.name, s.window.words(), commas(s.indexes))
-}
