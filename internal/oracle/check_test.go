@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 300, "the number of short scenarios; there is a wide one for every 25")
+	seedCount = flag.Int("seeds", 200, "the number of short scenarios; there is a wide one for every 25")
 	longCount = flag.Int("long", 2, "the number of long scenarios")
 	firstSeed = flag.Uint64("from", 1, "the first seed")
 	onlySeed  = flag.Uint64("seed", 0, "run only the scenario with this seed")

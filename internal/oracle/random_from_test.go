@@ -93,7 +93,7 @@ func (d *drafter) count(size int) func() value {
 
 func (d *drafter) seconds(size int) func() value {
 	count := d.count(size)
-	return func() value { return time.Duration(count().(int64)) * time.Second }
+	return func() value { return time.Duration(count().(int64) * int64(second)) }
 }
 
 func (d *drafter) slide() value { return time.Duration(pick(d.generator, 1, 2, 2, 3, 4)) * time.Second }

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -71,13 +72,13 @@ func (w *window) holds(m *moment, events []*event, isPeriodic bool) (held []*eve
 		return w.withinReach(m, events)
 	}
 	newer := map[[maxKeys]value]int64{}
-	for i := len(events) - 1; i >= 0; i-- {
-		if w.isPreceding && events[i].position >= m.driving.position {
+	for _, e := range slices.Backward(events) {
+		if w.isPreceding && e.position >= m.driving.position {
 			continue
 		}
-		key := events[i].row.key(w.partition)
+		key := e.row.key(w.partition)
 		if newer[key]++; newer[key] <= rows {
-			held = append(held, events[i])
+			held = append(held, e)
 		} else if len(w.partition) == 0 {
 			break
 		}
