@@ -154,7 +154,7 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 		isFeed := p.Operator == plan.Group && b.Driven && !p.PerRow
 		if source.isStream() && !w.plain && (p.Operator != plan.Ticks || source.Stream != nil) && !isFeed {
 			drives := b.Driven && i == 0
-			result.floors[i] = w.floor(&items[i], role{of: item.Of, isKept: p.Name == "" || n > 1 && !drives, isCommon: common && drives})
+			result.floors[i] = w.floor(&items[i], role{of: item.Of, isKept: p.Name == "" || n > 1 && !drives || g.keepsRows(p), isCommon: common && drives})
 		}
 		if items[i].window.OnField {
 			items[i].window.Floor = source.resolve(result.floors[i])

@@ -88,7 +88,7 @@ func (g *Graph) node(b *blueprint, clock *Clock, inputs []*Family) *Node {
 
 // keepRows holds the unbounded windows of a root that is a relation, which it would otherwise read only once.
 func (g *Graph) keepRows(n *Node) {
-	if !g.KeepsRelations || n.plan.Operator != plan.Changes || n.plan.Alert != nil {
+	if !g.keepsRows(n.plan) {
 		return
 	}
 	for _, f := range n.inputs {
@@ -96,6 +96,10 @@ func (g *Graph) keepRows(n *Node) {
 			n.keepers = append(n.keepers, item.Source.SteM.Open(item.window, &n.Clock.At, true))
 		}
 	}
+}
+
+func (g *Graph) keepsRows(root *plan.Node) bool {
+	return g.KeepsRelations && root.Operator == plan.Changes && root.Alert == nil
 }
 
 // Families returns the families that feed n, each once.
