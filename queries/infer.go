@@ -80,8 +80,9 @@ func (c *checker) inArithmetic(x operand) operand {
 }
 
 // isOpen reports whether e's type depends on a parameter that has none so far.
+// A column lacks a type only if it is a subquery's output that is open.
 func (c *checker) isOpen(e *plan.Expr) bool {
-	return c.stage == inferring && e.Type == column.Unknown && e.Has(plan.Param)
+	return c.stage == inferring && e.Type == column.Unknown && (e.Has(plan.Param) || e.Has(plan.Column))
 }
 
 // orStringUnlessOpen is orString for a value whose type is passed on. One that is still open must not pass
