@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // csvState is what a decoder keeps for CSV.
@@ -27,7 +28,7 @@ func (d *Decoder) csvRecord(i int) (next int, fault *Error) {
 		return next, tooLong(record, d.parser.limits.Row)
 	case err != nil:
 		return next, &Error{Schema: -1, Reason: err, Value: clip(record)}
-	case !slices.ContainsFunc(cells, d.isFilled):
+	case !slices.ContainsFunc(cells, d.isFilled), d.isFence(record):
 		return next, nil
 	}
 	var stream cell
@@ -83,9 +84,14 @@ func (d *Decoder) storeCells(b *builder, record []byte) *Error {
 
 func (d *Decoder) miscount(b *builder, record []byte) *Error {
 	have, want := len(d.csv.cells), d.csv.header.width
-	reason := fmt.Errorf("the row has only %d of the header's %d cells", have, want)
+	model := "the header"
+	if d.csv.header.implied {
+		model = "the input"
+	}
+	reason := fmt.Errorf("the row has only %d of %s's %d cells", have, model, want)
 	if have > want {
-		reason = fmt.Errorf("the row has %d cells and the header %d (a value with a comma needs quotes)", have, want)
+		reason = fmt.Errorf("the row has %d cells and %s %d (a value with %s needs quotes)", have, model, want,
+			separatorNames[strings.IndexByte(separators, d.csv.header.separator)])
 	}
 	return &Error{Schema: b.schema, Reason: reason, Value: clip(record)}
 }

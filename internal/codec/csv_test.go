@@ -32,12 +32,12 @@ func TestCSV(t *testing.T) {
 			4: 1 "a"
 			7: 2 "b"
 			8: 3 "c"`},
-		example{"malformed rows", "unit_price,name\n1\n12,5,a\n2,\"a\"b\n3,Zo\xeb\n4,a\rb\n5,e\n6,\"open", `
+		example{"malformed rows", "unit_price,name\n1\n12,5,a\n2,\"a\"b\n3,Zo\x81\n4,a\rb\n5,e\n6,\"open", `
 			7: 5 "e"
 			skip in:2: the row has only 1 of the header's 2 cells: "1"
 			skip in:3: the row has 3 cells and the header 2 (a value with a comma needs quotes): "12,5,a"
 			skip in:4: text follows a closing quote
-			skip in:5: column name: not valid UTF-8 (save the file as UTF-8): "Zo\xeb"
+			skip in:5: column name: not valid UTF-8 (save the file as UTF-8): "Zo\x81"
 			skip in:6: a carriage return in a cell
 			skip in:8: a quoted cell is never closed`},
 		example{"a stray quote hides no rows", "unit_price,name\n1,a\n2,\"b\n3,c\n4,d\n", `

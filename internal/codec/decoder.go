@@ -21,6 +21,7 @@ type Decoder struct {
 	line  int    // of the next record
 	arena arena
 	out   *Rows
+	dialect
 
 	csv  csvState
 	json jsonState
@@ -54,6 +55,7 @@ type (
 
 func (d *Decoder) decode(c *Chunk, out *Rows, fast fastPath, general generalPath) error {
 	d.text, d.end, d.line, d.arena, d.out = c.buf, c.length, c.Line, arena{c.buf}, out
+	d.dialect = c.dialect
 	out.Parts, out.Runs, out.Bad = resize(out.Parts, len(d.builders)), out.Runs[:0], out.Bad[:0]
 	for i, b := range d.builders {
 		b.start(&out.Parts[i], d.Latest)
@@ -61,6 +63,9 @@ func (d *Decoder) decode(c *Chunk, out *Rows, fast fastPath, general generalPath
 	err := d.records(c, fast, general)
 	for i, b := range d.builders {
 		b.finish(&out.Parts[i], d.arena.bytes)
+		if len(c.lines) > 0 {
+			out.Parts[i].relocate(c)
+		}
 	}
 	c.buf = d.arena.bytes[:len(c.buf)] // so that the chunk keeps any room that it gained
 	return err
@@ -74,9 +79,15 @@ func (d *Decoder) records(c *Chunk, fast fastPath, general generalPath) error {
 		if i = fast(d, i); i == d.end {
 			break
 		}
+		if d.text[i] == '\n' {
+			for ; d.text[i] == '\n'; i++ {
+				d.line++
+			}
+			continue
+		}
 		next, fault := general(d, i)
 		if fault != nil {
-			fault.Record = cmp.Or(fault.Record, string(trimEnding(d.text[i:next])))
+			fault.Record = cmp.Or(fault.Record, string(d.inUTF8(trimEnding(d.text[i:next]))))
 			if err := d.reject(c, fault); err != nil {
 				return err
 			}
@@ -89,7 +100,7 @@ func (d *Decoder) records(c *Chunk, fast fastPath, general generalPath) error {
 
 // reject deals with a bad row on the current line. It returns an error if decoding must stop.
 func (d *Decoder) reject(c *Chunk, fault *Error) error {
-	fault.File, fault.Line = c.File, d.line
+	fault.File, fault.Line = c.File, c.lineOf(d.line)
 	skip := d.parser.skipBad
 	if len(d.builders) == 1 {
 		fault.Schema = 0
@@ -107,7 +118,7 @@ func (d *Decoder) reject(c *Chunk, fault *Error) error {
 // route returns the builder of a row with the given `_stream`.
 func (d *Decoder) route(stream cell) (*builder, *Error) {
 	name := d.arena.text(d.arena.unquote(stream))
-	schema, err := d.parser.route(name)
+	schema, err := d.parser.route(d.inUTF8(name))
 	if err != nil {
 		return nil, &Error{Schema: -1, Column: streamKey, Reason: err, Value: clip(name)}
 	}
@@ -119,7 +130,7 @@ func (d *Decoder) storeRow(b *builder, cells []cell) *Error {
 	b.reserve()
 	for i, c := range cells {
 		if err := d.store(b, &b.slots[i], c); err != nil {
-			return &Error{Schema: b.schema, Column: b.slots[i].Name, Reason: err, Value: clip(d.arena.text(d.arena.unquote(c)))}
+			return &Error{Schema: b.schema, Column: b.slots[i].Name, Reason: err, Value: clip(d.inUTF8(d.arena.text(d.arena.unquote(c))))}
 		}
 	}
 	return nil

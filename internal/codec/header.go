@@ -11,6 +11,7 @@ import (
 type header struct {
 	separator byte
 	spaced    bool // whether a space follows each separator of the header, and so is no part of the rows' values
+	implied   bool // whether the input has no header, and this was made from its first row
 	names     []string
 	width     int     // the cells that a row must have: those up to the last heading that is not empty
 	stream    int     // the cell that holds `_stream`, or -1
@@ -22,38 +23,7 @@ const (
 	manyCells = -2
 )
 
-// readHeader takes the header off what is pending.
-func (s *Splitter) readHeader(separator byte) error {
-	s.framer = csvFramer(separator)
-	record, err := s.peek(s.framer)
-	if err != nil {
-		return err
-	}
-	text := trimEnding(record)
-	if len(text) > s.limits.Row {
-		return s.fail(tooLong(text, s.limits.Row))
-	}
-	h, err := parseHeader(text, separator)
-	var fault *Error
-	if err != nil {
-		fault = &Error{Reason: err}
-	} else if s.parser != nil {
-		fault = h.bind(s.parser)
-	}
-	// A heading may have any character in it, so another separator is blamed only if the header is of no use as it is.
-	if other := likelierSeparator(text, separator); other != "" && (fault != nil || s.parser == nil) {
-		fault = &Error{Reason: fmt.Errorf("%w: its cells are separated by %q; save it with commas", ErrUnsupported, other)}
-	}
-	if fault != nil {
-		fault.Value = clip(text)
-		return s.fail(fault)
-	}
-	s.header = h
-	s.drop(len(record))
-	return nil
-}
-
-func parseHeader(text []byte, separator byte) (*header, error) {
+func parseHeader(text []byte, separator byte, d dialect) (*header, error) {
 	text = append(slices.Clip(text), '\n')
 	h := &header{separator: separator}
 	cells, _, err := h.cutRecord(nil, text, 0)
@@ -63,7 +33,7 @@ func parseHeader(text []byte, separator byte) (*header, error) {
 	h.spaced = len(cells) > 1 && bytes.Count(text, []byte{separator, ' '}) >= len(cells)-1
 	a := arena{text}
 	for i, c := range cells {
-		name := bytes.TrimSpace(a.text(a.unquote(c)))
+		name := bytes.TrimSpace(d.inUTF8(a.text(a.unquote(c))))
 		if h.names = append(h.names, string(name)); len(name) > 0 {
 			h.width = i + 1
 		}
@@ -123,16 +93,9 @@ func (h *header) check(t *target, cells []int) *Error {
 	case 1:
 		return &Error{Column: missing[0], Reason: fmt.Errorf("%w (if it has another name there, set from)", errNoHeading)}
 	}
-	others := printable(clip([]byte(strings.Join(missing[1:], ", "))))
-	return &Error{Column: missing[0], Reason: fmt.Errorf("%w, which is the first line and also lacks %s", errNoHeading, others)}
-}
-
-// likelierSeparator returns a separator that a header has more of than the given one, if there is any.
-func likelierSeparator(text []byte, separator byte) string {
-	for _, other := range []string{"\t", ";", "|"} {
-		if bytes.Count(text, []byte(other)) > bytes.Count(text, []byte{separator}) {
-			return other
-		}
+	if !slices.ContainsFunc(cells, func(cell int) bool { return cell >= 0 }) {
+		return &Error{Column: missing[0], Reason: fmt.Errorf("%w, nor is any other (if there is no header, set header: false)", errNoHeading)}
 	}
-	return ""
+	others := printable(clip([]byte(strings.Join(missing[1:], ", "))))
+	return &Error{Column: missing[0], Reason: fmt.Errorf("%w, which also lacks %s", errNoHeading, others)}
 }

@@ -24,10 +24,15 @@ func (d *Decoder) jsonRecord(i int) (next int, fault *Error) {
 	switch {
 	case len(record) > d.parser.limits.Row:
 		return next, tooLong(record, d.parser.limits.Row)
-	case start == len(text):
+	case start == len(text), d.isFence(record):
 		return next, nil
 	case text[start] != '{':
 		return next, &Error{Schema: -1, Reason: errNotObject, Value: clip(record)}
+	}
+	legacy := d.isLegacy(record)
+	if legacy {
+		c := d.arena.keep(appendWindows1252(d.arena.bytes, record))
+		text, record, start, i = d.arena.bytes, d.arena.text(c), start-i+c.from, c.from
 	}
 	w, b := &d.json.walker, d.builders[0]
 	if len(d.builders) > 1 {
@@ -41,7 +46,7 @@ func (d *Decoder) jsonRecord(i int) (next int, fault *Error) {
 	if at, err := w.walk(b.target, text, start, d.parser.limits.Depth); err != nil {
 		return next, d.malformed(record, at-i, err)
 	}
-	if fault = d.commit(b, d.storeRow(b, w.cells)); fault == nil && d.json.lessons > 0 && !w.irregular {
+	if fault = d.commit(b, d.storeRow(b, w.cells)); fault == nil && d.json.lessons > 0 && !w.irregular && !legacy {
 		d.json.lessons--
 		b.layout.learn(b, w, d.text[:next], i)
 	}
@@ -52,9 +57,9 @@ func (d *Decoder) jsonRecord(i int) (next int, fault *Error) {
 func (d *Decoder) malformed(record []byte, at int, err error) *Error {
 	switch {
 	case errors.Is(err, rawjson.ErrDepth):
-		err = d.tooDeep()
+		err = tooDeep(d.parser.limits.Depth)
 	case errors.Is(err, rawjson.ErrEnd):
-		err = fmt.Errorf("%w (each object must be on one line)", err)
+		err = fmt.Errorf("%w (each object must be on one line if the first is)", err)
 	default:
 		err = fmt.Errorf("%w, at byte %d", err, at+1)
 	}

@@ -38,15 +38,15 @@ func TestJSON(t *testing.T) {
 			skip in:3: column f: outside the range of a double
 			skip in:4: column s: an object or array where one value is expected`},
 		example{"malformed, even where nobody reads", lines(`{"n":1,"x":0}`, `{"n":1,"x":01}`, `{"n":01,"x":0}`, `{"n":1,"x":[1,]}`,
-			`{"n":1,"x":"\q"}`, "{\"n\":1,\"x\":\"\xff\"}", `{"n":1,"x":[`, `1]}`, `{"n":1,"x":0}{}`), `
+			`{"n":1,"x":"\q"}`, "{\"n\":1,\"x\":\"\x81\"}", `{"n":1,"x":[`, `1]}`, `{"n":1,"x":0}{}`), `
 			1: 1 null null
 			skip in:2: malformed JSON: expected a comma or a closing bracket, at byte 13: ` + "`" + `{"n":1,"x":01}` + "`" + `
 			skip in:3: malformed JSON: expected a comma
 			skip in:4: malformed JSON: expected a value
 			skip in:5: malformed JSON: unknown escape
 			skip in:6: not valid UTF-8
-			skip in:7: malformed JSON: it ends too soon (each object must be on one line)
-			skip in:8: expected one JSON object on each line
+			skip in:7: malformed JSON: it ends too soon (each object must be on one line if the first is)
+			skip in:8: expected a JSON object
 			skip in:9: malformed JSON: more text follows`},
 	)
 	check(t, only(schemaOf("s", "o.a:int o.p.b:int")),
@@ -72,6 +72,7 @@ func checkAgainstEncodingJSON(t *testing.T, body []byte) {
 	var want strings.Builder
 	input := slices.Concat([]byte("{}\n"), body)
 	for i, line := range bytes.Split(input, []byte("\n")) {
+		line = dialect{}.inUTF8(line) // encoding/json knows nothing of Windows-1252
 		var object map[string]json.RawMessage
 		if json.Unmarshal(line, &object) != nil || object == nil || !utf8.Valid(line) {
 			continue

@@ -15,9 +15,10 @@ const maxNames = 10_000
 
 // ReadNames returns the names of an input's columns, in the order in which they first appear: a CSV header's
 // headings, or the outermost keys of the first so many JSON objects (of all, if objects is 0). An empty input has none.
-// It does not judge rows; reading them does that.
+// It does not judge rows; reading them does that. Below title rows, the header is the line with an "id", if there is one.
 func ReadNames(source io.Reader, file string, objects int, limits Limits) ([]string, error) {
-	s := &Splitter{limits: limits.orDefaults(), file: file, source: source, line: 1}
+	s := newSurveyor(source, file, limits)
+	s.expected = "id"
 	var c Chunk
 	set := nameSet{seen: map[string]bool{}}
 	for count := 0; ; {
@@ -30,6 +31,7 @@ func ReadNames(source io.Reader, file string, objects int, limits Limits) ([]str
 			return nil, err
 		}
 		for line := range bytes.Lines(c.buf[:c.length]) {
+			line = s.inUTF8(line)
 			if i := rawjson.Space(line, 0); i < len(line) && line[i] == '{' {
 				if set.addKeys(line, i, s.limits.Depth); len(set.names) > maxNames {
 					return nil, &Error{File: file, Schema: -1, Reason: errManyNames}

@@ -10,16 +10,23 @@ import (
 	"github.com/eddyq/eddyq/internal/literal/rawjson"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
 // sniff tells what kind of input this is, and reads up to its first row. Every decision about the input as a
-// whole is made here: compression, encoding, format and header. Past it, the text is UTF-8 records that end in newlines.
+// whole is made here: compression, encoding, format and header. Past it, the text is records that end in newlines.
+// No decision waits for more than the first row, nor depends on how the bytes arrive.
 func (s *Splitter) sniff() error {
+	s.source = &s.meter
 	s.readMagic()
 	s.decompress()
 	s.readMagic()
-	s.pending = bytes.TrimPrefix(s.pending, []byte(byteOrderMark))
-	for {
+	s.settleEncoding()
+	for settled := false; ; settled = true {
+		if s.opensArray(s.skipEmptyLines()) {
+			s.readDocument()
+			return nil
+		}
+		if !settled {
+			s.settleLineEnds()
+		}
 		line, err := s.peek(framer{})
 		if err != nil {
 			return err
@@ -29,21 +36,85 @@ func (s *Splitter) sniff() error {
 			return s.fail(&Error{Reason: fmt.Errorf("%w: %s", ErrUnsupported, form)})
 		}
 		switch {
-		case len(bytes.Trim(text, ", ")) == 0:
-			s.drop(len(line))
-		case text[0] == '{':
+		case isBlank(text):
+		case bytes.HasPrefix(text, []byte(fence)) && len(text) < 16:
+			s.fenced = true
+		case text[0] != '{':
+			return s.readHeader()
+		case s.spansLines(line):
+			s.readDocument()
 			return nil
 		default:
-			return s.readHeader(',')
+			return nil
 		}
+		s.drop(len(line))
 	}
 }
 
 // readMagic reads enough to tell a magic number. A line may be shorter than that, and must not be kept waiting.
 func (s *Splitter) readMagic() {
-	for len(s.pending) < len(zstdMagic) && s.ended == nil && bytes.IndexByte(s.pending, '\n') < 0 {
+	for len(s.pending) < len(zstdMagic) && s.ended == nil && (len(s.pending) < 2 || bytes.IndexByte(s.pending, '\n') < 0) {
 		s.read()
 	}
+}
+
+// seek returns the offset of the first wanted byte from i on, reading as far as it must. It gives up at the end
+// of the input, or past the limit of a row.
+func (s *Splitter) seek(i int, wanted func(byte) bool) int {
+	for ; i <= s.limits.Row; i++ {
+		for i >= len(s.pending) && s.ended == nil {
+			s.read()
+		}
+		if i >= len(s.pending) || wanted(s.pending[i]) {
+			break
+		}
+	}
+	return i
+}
+
+// at returns a byte that seek has found, or 0 if it gave up.
+func (s *Splitter) at(i int) byte {
+	if i > s.limits.Row || i >= len(s.pending) {
+		return 0
+	}
+	return s.pending[i]
+}
+
+func isInk(c byte) bool { return c != ' ' && c != '\n' && c != '\r' && c != '\t' }
+
+// isBlank reports whether a line has only separators and white space.
+func isBlank(line []byte) bool { return len(bytes.Trim(line, separators+" \r\n")) == 0 }
+
+// skipEmptyLines drops lines of white space, and returns the offset of the first other byte.
+func (s *Splitter) skipEmptyLines() int {
+	for {
+		i := s.seek(0, isInk)
+		empty := bytes.LastIndexByte(s.pending[:i], '\n') + 1
+		if empty == 0 {
+			return i
+		}
+		s.drop(empty)
+	}
+}
+
+// opensArray tells the start of a JSON array from a heading in brackets.
+func (s *Splitter) opensArray(i int) bool {
+	return s.at(i) == '[' && strings.IndexByte("{[\"]\x00", s.at(s.seek(i+1, isInk))) >= 0
+}
+
+// spansLines reports, from the first line of some objects, whether they are laid out other than one to a line.
+func (s *Splitter) spansLines(line []byte) bool {
+	text := s.inUTF8(bytes.TrimSpace(line))
+	end, err := rawjson.Value(text, 0, s.limits.Depth)
+	if next := rawjson.Space(text, end); err == nil {
+		return next < len(text) && (text[next] == '{' || text[next] == ',')
+	}
+	if !errors.Is(err, rawjson.ErrEnd) || len(line) > s.limits.Row {
+		return false
+	}
+	// A line of NDJSON that was cut short is one bad row, and the next begins at the margin.
+	next := s.seek(len(line), isInk)
+	return s.at(next) != 0 && (s.at(next) != '{' || s.at(next-1) != '\n')
 }
 
 // peek returns the first pending record, or enough of it to pass the limit: the same bytes however they arrive.
@@ -78,27 +149,12 @@ func foreignForm(line []byte) string {
 		return "it is Parquet; export it as CSV or NDJSON"
 	case begins("\xfd7zXZ"), begins("BZh") && bytes.Contains(line, []byte("1AY&SY")):
 		return "it is compressed with xz or bzip2; unpack it, or use gzip or zstd"
-	case begins("\xff\xfe"), begins("\xfe\xff"), len(line) > 1 && (line[0] == 0) != (line[1] == 0):
-		return "it is UTF-16; save it as UTF-8"
-	case begins("{") && len(line) > 1 && !bytes.Contains(line, []byte("}\r{")):
+	case begins("\xff\xfe\x00\x00"), begins("\x00\x00\xfe\xff"):
+		return "it is UTF-32; save it as UTF-8"
+	case begins("{"):
 		return "" // whatever else is wrong with it is the fault of one row
 	case bytes.IndexByte(line, 0) >= 0:
-		return "it is not text; give CSV or NDJSON"
-	case bytes.IndexByte(line, '\r') >= 0:
-		return "its lines end in a carriage return alone; save it with LF or CRLF"
-	case string(line) == "{":
-		return "it is pretty-printed JSON; put each object on one line, as `jq -c .` does"
-	case isArray(line):
-		return "it is a JSON array; put each object on its own line, as `jq -c '.[]'` does"
+		return "it is not text; give CSV or JSON"
 	}
 	return ""
-}
-
-// isArray tells the start of a JSON array from a heading in brackets.
-func isArray(line []byte) bool {
-	if len(line) == 0 || line[0] != '[' {
-		return false
-	}
-	next := rawjson.Space(line, 1)
-	return next == len(line) || strings.IndexByte(`{["]`, line[next]) >= 0
 }

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 )
@@ -21,6 +20,16 @@ type Chunk struct {
 	length int     // of the records
 	header *header // nil for JSON
 	fault  *Error  // stands in place of a record that was too long to keep
+	lines  []int   // for a document, whose Line counts rows: the input's line of each record
+	dialect
+}
+
+// lineOf returns the input's line for one that is counted from c.Line.
+func (c *Chunk) lineOf(line int) int {
+	if len(c.lines) == 0 {
+		return line
+	}
+	return c.lines[line-c.Line]
 }
 
 // Len returns the size of the chunk's text in bytes.
@@ -31,10 +40,14 @@ type Splitter struct {
 	parser *Parser // nil if only the names of columns are wanted
 	limits Limits
 	file   string
-	source io.Reader
-	total  int64 // bytes read from source
-	ended  error // what source ended with
-	err    error // what Next has ended with
+	meter  meter
+	source io.Reader // the meter, behind any filters
+	ended  error     // what source ended with
+	err    error     // what Next has ended with
+
+	dialect
+	document *document // nil unless the input is one
+	expected string    // with no parser: a heading that marks the header, if any line has it
 
 	begun   bool
 	header  *header
@@ -47,7 +60,7 @@ type Splitter struct {
 
 // NewSplitter returns a splitter that has read nothing yet. The file's name is for messages.
 func (p *Parser) NewSplitter(r io.Reader, file string) *Splitter {
-	return &Splitter{parser: p, limits: p.limits, file: file, source: r, line: 1}
+	return &Splitter{parser: p, limits: p.limits, file: file, meter: meter{source: r, limit: p.limits.Input}, line: 1}
 }
 
 // Next fills c with the next records, reusing its memory. It waits for one whole record, and never for more.
@@ -71,7 +84,7 @@ func (s *Splitter) next(c *Chunk) error {
 			return err
 		}
 	}
-	*c = Chunk{File: s.file, Line: s.line, buf: c.buf, header: s.header}
+	*c = Chunk{File: s.file, Line: s.line, buf: c.buf, header: s.header, lines: c.lines[:0], dialect: s.dialect}
 	for {
 		from := s.framed
 		s.framed = len(s.pending)
@@ -81,6 +94,7 @@ func (s *Splitter) next(c *Chunk) error {
 			return nil
 		case s.overLimit():
 			c.fault, s.excess = tooLong(s.pending, s.limits.Row), true
+			s.locate(c, s.line+1)
 			return nil
 		case s.ended == nil:
 			s.read()
@@ -104,6 +118,14 @@ func (s *Splitter) give(c *Chunk, n int) {
 	s.framed = len(s.pending)
 	s.line += countLines(text[:n])
 	c.buf, c.length = append(text[:n], make([]byte, padding)...), n
+	s.locate(c, s.line)
+}
+
+// locate tells c where in a document its records lie, which end before the given line.
+func (s *Splitter) locate(c *Chunk, end int) {
+	if s.document != nil {
+		c.lines = s.document.take(c.lines, c.Line, end)
+	}
 }
 
 // drop discards the first n pending bytes, which the framer has seen.
@@ -141,15 +163,7 @@ func (s *Splitter) read() {
 		s.pending = slices.Grow(s.pending, chunkSize+padding)
 	}
 	room := s.pending[had:min(cap(s.pending)-padding, had+chunkSize)]
-	n, err := 0, error(nil)
-	for tries := 0; n == 0 && err == nil; tries++ {
-		if n, err = s.source.Read(room); tries == 100 && err == nil {
-			err = io.ErrNoProgress
-		}
-	}
-	if s.total += int64(n); s.limits.Input > 0 && s.total > s.limits.Input {
-		n, err = 0, fmt.Errorf("%w of %s", ErrInputSize, size(s.limits.Input))
-	}
+	n, err := readSome(s.source, room)
 	s.pending, s.ended = s.pending[:had+n], err
 }
 
@@ -157,6 +171,9 @@ func (s *Splitter) read() {
 func (s *Splitter) end() error {
 	if errors.Is(s.ended, io.EOF) {
 		return io.EOF
+	}
+	if fault, ok := errors.AsType[*Error](s.ended); ok {
+		return &Error{File: s.file, Line: fault.Line, Schema: -1, Reason: fault.Reason}
 	}
 	return &Error{File: s.file, Schema: -1, Reason: s.ended}
 }

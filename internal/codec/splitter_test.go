@@ -42,18 +42,11 @@ func TestCompression(t *testing.T) {
 func TestForeignFormsAreRefused(t *testing.T) {
 	const refused = "stop in:1: cannot read this input: "
 	check(t, only(schemaOf("s", "a:string b:string", skipping)),
-		example{"UTF-16", "\xff\xfea\x00,\x00b\x00\n\x00", refused + "it is UTF-16"},
-		example{"UTF-16 with no mark", "{\x00}\x00\n\x00", refused + "it is UTF-16"},
-		example{"semicolons", "a;b\n1;2\n", refused + `its cells are separated by ";"`},
-		example{"semicolons and quotes", "\"a\";\"b\"\n1;2\n", refused + `its cells are separated by ";"`},
-		example{"tabs", "a\tb\n1\t2\n", refused + `its cells are separated by "\t"`},
-		example{"carriage returns", "a,b,c\r1,2,3\r", refused + "its lines end in a carriage return"},
-		example{"JSON with carriage returns", "{}\r{}\r", refused + "its lines end in a carriage return"},
-		example{"an array", "[\n{\"a\":1}\n]", refused + "it is a JSON array"},
-		example{"pretty", "{\n  \"a\": 1\n}", refused + "it is pretty-printed JSON"},
 		example{"a workbook", "PK\x03\x04\x14\x00", refused + "it is a zip archive or a workbook"},
-		example{"a title", "Prices\na,b\n", `stop in:1: column a: not in the header, which is the first line and also lacks b: "Prices"`},
-		example{"a heading in brackets is no array", "[x],a,b\n0,1,2\n", `2: "1" "2"`},
+		example{"Parquet", "PAR1\x15\x04", refused + "it is Parquet"},
+		example{"xz", "\xfd7zXZ\x00\x00", refused + "it is compressed with xz or bzip2"},
+		example{"UTF-32", "\xff\xfe\x00\x00a\x00\x00\x00", refused + "it is UTF-32"},
+		example{"a program", "\x7fELF\x02\x01\x01\x00", refused + "it is not text"},
 	)
 }
 
@@ -174,6 +167,7 @@ func TestNamesAndText(t *testing.T) {
 	}{
 		{"", 0, "[] []"},
 		{"id, Level ,\n", 0, "[id Level] []"},
+		{"id;level\n1;2,5\n", 0, "[id level] [[1 2,5]]"},
 		{"id,level\n007,1.50\n", 0, "[id level] [[007 1.50]]"},
 		{lines(`{"id":1,"on":true}`, `{"id":"b","in":[1, 2]}`), 0, "[id on in] [[1 true ] [b  [1,2]]]"},
 		{lines(`{"id":1}`, `{"more":2}`), 1, "[id] [[1] []]"},
@@ -182,8 +176,5 @@ func TestNamesAndText(t *testing.T) {
 		if got := fmt.Sprint(names, readText(t, []byte(c.input), names...)); err != nil || got != c.want {
 			t.Errorf("%q: got %s, %v; want %s", c.input, got, err, c.want)
 		}
-	}
-	if _, err := ReadNames(strings.NewReader("id;level\n"), "in", 0, Limits{}); !errors.Is(err, ErrUnsupported) {
-		t.Errorf("semicolons gave %v", err)
 	}
 }

@@ -22,7 +22,7 @@ func (d *Decoder) store(b *builder, s *slot, c cell) error {
 	c = d.arena.unquote(c)
 	text := d.arena.text(c)
 	if !s.isColumn() {
-		return b.mark(s, bytes.TrimSpace(text))
+		return b.mark(s, bytes.TrimSpace(d.inUTF8(text)))
 	}
 	if c.form == absent || b.spellsNull(s, text) {
 		return s.setNull(b.rows)
@@ -35,6 +35,8 @@ func (d *Decoder) store(b *builder, s *slot, c cell) error {
 		s.words[b.rows] = word
 	case s.Type != column.String && literal.IsNull(text):
 		return s.setNull(b.rows)
+	case d.isLegacy(text):
+		return d.store(b, s, d.arena.keep(appendWindows1252(d.arena.bytes, text)))
 	}
 	return err
 }
@@ -77,7 +79,7 @@ func (d *Decoder) convertJSON(s *slot, c cell) (cell, error) {
 		err := rawjson.Check(text, d.parser.limits.Depth)
 		switch {
 		case errors.Is(err, rawjson.ErrDepth):
-			return c, d.tooDeep()
+			return c, tooDeep(d.parser.limits.Depth)
 		case err != nil && s.Type.IsArray():
 			return c, literal.ErrArray
 		case err != nil:
@@ -105,8 +107,8 @@ func (d *Decoder) convertJSON(s *slot, c cell) (cell, error) {
 	return c, err
 }
 
-func (d *Decoder) tooDeep() error {
-	return fmt.Errorf("%w of %d", rawjson.ErrDepth, d.parser.limits.Depth)
+func tooDeep(limit int) error {
+	return fmt.Errorf("%w of %d", rawjson.ErrDepth, limit)
 }
 
 func (f *field) checkString(text []byte) error {
