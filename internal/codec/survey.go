@@ -111,13 +111,14 @@ func (u *survey) objects() {
 	c, i := &u.chunk, 0
 	for line := range bytes.Lines(c.buf[:c.length]) {
 		if text := c.inUTF8(bytes.TrimSpace(line)); len(text) > 0 {
-			if err := rawjson.Check(text, u.depth); errors.Is(err, rawjson.ErrDepth) {
+			switch err := rawjson.Check(text, u.depth); {
+			case errors.Is(err, rawjson.ErrDepth):
 				u.note(i, line, tooDeep(u.depth))
-			} else if err != nil {
+			case err != nil:
 				u.note(i, line, err)
-			} else if text[0] != '{' {
+			case text[0] != '{':
 				u.note(i, line, errNotObject)
-			} else {
+			default:
 				u.Object(text)
 			}
 		}
