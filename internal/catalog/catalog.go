@@ -5,11 +5,7 @@
 package catalog
 
 import (
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/eddyq/eddyq/queries/rulefile"
@@ -27,15 +23,17 @@ type (
 )
 
 // A Catalog is a set of definitions that have passed every check. Callers only read its fields.
-// Nothing else may use it during Add or RemoveQuery.
+// Nothing else may use it during Add or Commit. Others may read it during Plan, of which one runs at a time.
 type Catalog struct {
 	Sources []*Source // in the order of their definition
 	Windows []*Window // likewise
-	Queries []*Query  // likewise, views among them
+	Queries []*Query  // likewise until one is removed, for which see InOrder; views are among them
 	Limits  Limits
+	Path    string // of the rule file, if it was loaded from one
 
 	names   namespace
-	indexes map[string]Position // by folded name
+	readers map[string]map[*Query]struct{} // by the folded name that their SQL has
+	serial  uint64                         // of the latest query
 }
 
 // A namespace finds definitions by folded name.
@@ -61,6 +59,27 @@ func (d definition) describe() (kind string, defined Position) {
 	return "", Position{}
 }
 
+func (d definition) name() string {
+	switch {
+	case d.source != nil:
+		return d.source.Name
+	case d.window != nil:
+		return d.window.Name
+	}
+	return d.query.Name
+}
+
+// fromFile returns the definition's mark of having come from the rule file.
+func (d definition) fromFile() *bool {
+	switch {
+	case d.source != nil:
+		return &d.source.FromFile
+	case d.window != nil:
+		return &d.window.FromFile
+	}
+	return &d.query.FromFile
+}
+
 func fold(name string) string { return strings.ToLower(name) }
 
 // An Addition lists what one change added.
@@ -80,25 +99,31 @@ func (a *Addition) InputsFirst() []*Query {
 
 // New returns an empty catalog with the default limits.
 func New() *Catalog {
-	return &Catalog{Limits: rulefile.DefaultLimits(), indexes: map[string]Position{}}
+	return &Catalog{Limits: rulefile.DefaultLimits(), readers: map[string]map[*Query]struct{}{}}
 }
 
 // Load reads a rule file and those that it includes. The catalog is nil if any problem is an error.
 func Load(path string) (*Catalog, Problems) {
-	c := New()
-	added, problems := c.add(rulefile.Load(path, c.Limits))
-	if added == nil {
-		return nil, problems
+	c, problems := fromFile(rulefile.Load(path, rulefile.DefaultLimits()))
+	if c != nil {
+		c.Path = path
 	}
 	return c, problems
 }
 
 // Parse is [Load] for a file in memory. Problems call it name, and its paths are relative to dir.
 func Parse(name string, text []byte, dir string) (*Catalog, Problems) {
+	return fromFile(rulefile.Parse(name, text, dir, rulefile.DefaultLimits()))
+}
+
+func fromFile(rules *rulefile.Rules, problems Problems) (*Catalog, Problems) {
 	c := New()
-	added, problems := c.Add(name, text, dir)
+	added, problems := c.add(rules, problems)
 	if added == nil {
 		return nil, problems
+	}
+	for _, def := range c.names {
+		*def.fromFile() = true
 	}
 	return c, problems
 }
@@ -111,19 +136,10 @@ func (c *Catalog) Add(name string, text []byte, dir string) (*Addition, Problems
 
 func (c *Catalog) add(rules *rulefile.Rules, problems Problems) (*Addition, Problems) {
 	d := newDraft(c, rules)
-	problems = slices.Concat(problems, d.declare(), d.checkWindows(), d.checkIndexes(), d.check()).Sorted()
-	if problems.HasErrors() {
+	if problems = slices.Concat(problems, d.checkAll()).Sorted(); problems.HasErrors() {
 		return nil, problems
 	}
-	d.settle()
-	c.Sources, c.Windows = append(c.Sources, d.added.Sources...), append(c.Windows, d.added.Windows...)
-	c.Queries, c.Limits = append(c.Queries, d.added.Queries...), rules.Limits
-	maps.Copy(c.indexes, d.indexes)
-	if len(c.names) == 0 {
-		c.names = d.names
-	} else {
-		maps.Copy(c.names, d.names)
-	}
+	c.admit(d)
 	return d.added, problems
 }
 
@@ -136,31 +152,8 @@ func (c *Catalog) Window(name string) *Window { return c.names[fold(name)].windo
 // Query returns the query or view with a name, ignoring case, or nil.
 func (c *Catalog) Query(name string) *Query { return c.names[fold(name)].query }
 
-// ErrInUse is wrapped by the error for removing a query that another reads.
-var ErrInUse = errors.New("remove its readers first")
-
-// RemoveQuery removes a query or a view that no other reads, and frees its name.
-func (c *Catalog) RemoveQuery(name string) error {
-	q := c.Query(name)
-	if q == nil {
-		if kind, _ := c.names[fold(name)].describe(); kind != "" {
-			return fmt.Errorf("%q is a %s, not a query", name, kind)
-		}
-		return fmt.Errorf("there is no query named %q", name)
-	}
-	if q.readers > 0 {
-		first := c.Queries[slices.IndexFunc(c.Queries, func(other *Query) bool { return slices.Contains(other.Reads, q) })]
-		readers := strconv.Quote(first.Name)
-		if q.readers > 1 {
-			readers += fmt.Sprintf(" and %d more", q.readers-1)
-		}
-		return fmt.Errorf("the %s %q is read by %s: %w", q.Kind(), q.Name, readers, ErrInUse)
-	}
-	for _, input := range q.Reads {
-		input.readers--
-	}
-	delete(c.names, fold(name))
-	i := slices.Index(c.Queries, q)
-	c.Queries = slices.Delete(c.Queries, i, i+1)
-	return nil
+// Kind returns what has a name, ignoring case: a stream, table, window, query or view, or "" for nothing.
+func (c *Catalog) Kind(name string) string {
+	kind, _ := c.names[fold(name)].describe()
+	return kind
 }

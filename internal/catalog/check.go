@@ -105,7 +105,7 @@ func (s *scope) adopt(def *rulefile.Query, q *Query, prepared *queries.Prepared)
 	if q.prepared, q.plan = prepared, prepared.Plan(nil); len(prepared.Params) > 0 {
 		q.template = prepared
 	}
-	q.Plain = q.plan.Plain
+	q.Plain, q.inputs = q.plan.Plain, s.named
 	for _, w := range prepared.ArrivalWindows {
 		q.ArrivalWindows = append(q.ArrivalWindows, newArrivalWindow(w.Stream, def.Texts()[w.Text].At(w.Offset)))
 	}

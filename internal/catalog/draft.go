@@ -16,6 +16,9 @@ type draft struct {
 	names   namespace
 	indexes map[string]Position
 	doubt   map[definition]doubt
+
+	hidden    map[string]bool     // the folded names of what it takes out of the catalog
+	reindexed map[*Window]*Window // for a window that stays, a copy to take its new indexes
 }
 
 // A doubt says how far the errors in a definition spoil the checking of a query that reads it.
@@ -37,7 +40,7 @@ func newDraft(base *Catalog, rules *rulefile.Rules) *draft {
 
 func (d *draft) lookup(name string) definition {
 	name = fold(name)
-	if def, ok := d.names[name]; ok {
+	if def, ok := d.names[name]; ok || d.hidden[name] {
 		return def
 	}
 	return d.base.names[name]
@@ -46,6 +49,13 @@ func (d *draft) lookup(name string) definition {
 func (d *draft) limits() queries.Limits {
 	l := &d.rules.Limits
 	return queries.Limits{Text: l.QueryText, Depth: l.QueryDepth, InList: l.InList}
+}
+
+// checkAll checks the draft's definitions, and leaves in added those that are to stand.
+func (d *draft) checkAll() Problems {
+	problems := slices.Concat(d.declare(), d.checkWindows(), d.checkIndexes(), d.check())
+	d.added.Queries = slices.DeleteFunc(d.added.Queries, func(q *Query) bool { return q.View != nil && d.lookup(q.Name).query != q })
+	return problems
 }
 
 // declare gives every definition its name, before any SQL is checked, so that their order is free.
@@ -107,24 +117,9 @@ func (d *draft) succeedView(q *Query) bool {
 	switch other := d.lookup(q.Name).query; {
 	case other == nil || other.View == nil:
 		return false
-	case q.View.OrReplace && d.base.Query(q.Name) == nil:
+	case q.View.OrReplace && d.base.Query(q.Name) != other:
 		d.names[fold(q.Name)] = definition{query: q}
 		return true
 	}
 	return q.View.IfNotExists
-}
-
-// settle drops what only the checking needed, once the draft has passed.
-func (d *draft) settle() {
-	d.added.Queries = slices.DeleteFunc(d.added.Queries, func(q *Query) bool { return q.View != nil && d.lookup(q.Name).query != q })
-	for _, q := range d.added.Queries {
-		for _, input := range q.Reads {
-			input.readers++
-		}
-	}
-	for _, q := range d.added.Queries {
-		if q.readers == 0 {
-			q.prepared = nil
-		}
-	}
 }

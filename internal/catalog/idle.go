@@ -9,9 +9,9 @@ import (
 
 // IdleWarnings warns once of each event-time stream that some query waits for, and that has no idle.
 // It matters only to a service, since the end of a file ends the wait.
-func (c *Catalog) IdleWarnings() Problems { return c.idleWarnings(c.Queries) }
+func (c *Catalog) IdleWarnings() Problems { return idleWarnings(c.Queries, c.Source) }
 
-func (c *Catalog) idleWarnings(among []*Query) (warnings Problems) {
+func idleWarnings(among []*Query, find func(name string) *Source) (warnings Problems) {
 	var warned []*plan.Stream
 	for _, q := range among {
 		for _, source := range q.Sources {
@@ -19,7 +19,7 @@ func (c *Catalog) idleWarnings(among []*Query) (warnings Problems) {
 			if !ok || q.Plain || s.Time == plan.NoTime || s.Idle > 0 || slices.Contains(warned, s) {
 				continue
 			}
-			at := c.Source(s.Name).Defined
+			at := find(s.Name).Defined
 			warned, warnings = append(warned, s), append(warnings, Problem{
 				File: at.File, Line: at.Line, Column: at.Column, Warning: true,
 				Message: fmt.Sprintf("the stream %q has no idle, so while it is silent a service holds back the latest results of %q", s.Name, q.Name),

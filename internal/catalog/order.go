@@ -69,7 +69,7 @@ func (d *draft) newReader(def *rulefile.Query, q *Query) *reader {
 
 // revive checks a query of the catalog again when it gets its first reader, since its plan was not kept.
 func (d *draft) revive(q *Query) {
-	if q.prepared == nil && d.base.Query(q.Name) == q {
+	if q.prepared == nil && d.base.Query(q.Name) == q { // so what it reads is in the catalog too
 		// It has passed its limits once, and they may have been lowered since.
 		unlimited := queries.Limits{Text: math.MaxInt, Depth: math.MaxInt32, InList: math.MaxInt}
 		q.prepared, _ = (&scope{draft: newDraft(d.base, &rulefile.Rules{})}).prepare(q, unlimited)

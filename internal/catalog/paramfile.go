@@ -12,9 +12,10 @@ import (
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
-// A paramFile is the origin of rows read from a file.
+// A paramFile is the origin of rows read from a file, or from the body of a request.
 type paramFile struct {
 	path   string
+	open   func() (io.ReadCloser, error)
 	limits codec.Limits
 	rows   *paramRows
 	lines  []int32 // of each row
@@ -24,6 +25,7 @@ type paramFile struct {
 
 func readParamFile(name rulefile.Text, limits Limits) (*paramRows, Problems) {
 	f := &paramFile{path: name.Value, limits: codec.Limits{Row: limits.RowSize, Depth: limits.JSONDepth}}
+	f.open = func() (io.ReadCloser, error) { return os.Open(name.Value) }
 	err := f.read()
 	if fault, ok := errors.AsType[*codec.Error](err); ok {
 		return nil, Problems{badInput(fault)}
@@ -82,7 +84,7 @@ func reserve[T any](s []T) []T {
 }
 
 func (f *paramFile) names() ([]string, error) {
-	file, err := os.Open(f.path)
+	file, err := f.open()
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +99,7 @@ func (f *paramFile) scan(schema *codec.Schema, each func(*codec.Rows)) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.Open(f.path)
+	file, err := f.open()
 	if err != nil {
 		return err
 	}
@@ -144,9 +146,15 @@ func (f *paramFile) findWrittenNulls() {
 	f.written = make([][]bool, len(cells))
 	unfit := &codec.Schema{Time: 0, Columns: []codec.Column{{Name: "\x00", Type: column.Timestamp}}}
 	// CSV fails at its header, and rightly so: its NULLs are all empty cells.
+	next := 0
 	_ = f.scan(unfit, func(chunk *codec.Rows) {
 		for _, bad := range chunk.Bad {
-			row, found := slices.BinarySearch(f.lines, int32(bad.Line))
+			// An array may have many rows on one line.
+			skipped, found := slices.BinarySearch(f.lines[next:], int32(bad.Line))
+			row := next + skipped
+			if next = row; found {
+				next++
+			}
 			var object map[string]json.RawMessage
 			if !found || !slices.ContainsFunc(cells, func(v column.Vector) bool { return v.IsNull(row) }) ||
 				json.Unmarshal([]byte(bad.Record), &object) != nil {

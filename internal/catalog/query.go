@@ -13,7 +13,8 @@ import (
 // A View holds the settings that a view has beyond a query's.
 type View = rulefile.View
 
-// A Query is a checked query, template or view.
+// A Query is a checked query, template or view. Description, HasParams, Instances and Defined do not affect its
+// results, and change in place when a change is committed.
 type Query struct {
 	Name        string
 	SQL         string
@@ -29,6 +30,7 @@ type Query struct {
 	Windows     []*Window     // likewise
 	Reads       []*Query      // the queries and views that it names
 	Defined     Position
+	FromFile    bool // the rule file defines it
 
 	// ArrivalWindows are warnings for when the stream is read from a regular file.
 	ArrivalWindows []ArrivalWindow
@@ -37,8 +39,12 @@ type Query struct {
 	prepared  *queries.Prepared // kept only if another query has read it
 	plan      *plan.Query
 	instances []*plan.Instances
-	level     int // above that of each of Reads
-	readers   int
+	level     int              // above that of each of Reads
+	inputs    []string         // the names in its FROMs
+	serial    uint64           // its place in the order of definition
+	index     int              // in the catalog's Queries
+	output    *rulefile.Output // the columns that were declared for it, if any
+	listed    *listing         // the instances that a request gave along with it, if any
 }
 
 // Kind returns "query" or "view".
@@ -129,7 +135,7 @@ func newQuery(def *rulefile.Query) *Query {
 	q := &Query{
 		Name: def.Name.Value, SQL: def.SQL.Value, More: values(def.More), Description: def.Description,
 		Options: queries.Options{Alert: newHold(def.Alert), Throttle: newHold(def.Throttle), Once: def.Once},
-		View:    def.View, HasParams: def.Params != nil,
+		View:    def.View, HasParams: def.Params != nil, output: def.Output,
 	}
 	if q.Name != "" {
 		q.Defined = def.Name.Position()

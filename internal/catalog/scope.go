@@ -15,6 +15,7 @@ type scope struct {
 	worst   doubt
 	waits   bool // it named a query that is not among its Reads yet
 	windows []*Window
+	named   []string
 }
 
 // viewSuffix is how TimeBase names the stream of a view's results.
@@ -42,6 +43,9 @@ func (s *scope) find(name string) definition {
 	}
 	if s.worst = max(s.worst, doubt); doubt == broken {
 		return definition{}
+	}
+	if def != (definition{}) {
+		s.named = union(s.named, def.name())
 	}
 	return def
 }
@@ -99,6 +103,7 @@ func (s *scope) Names() (names []string) {
 			}
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return s.lookup(name) == definition{} })
 	slices.Sort(names)
 	return slices.Compact(names)
 }

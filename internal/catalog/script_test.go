@@ -66,7 +66,11 @@ func describe(c *catalog.Catalog, problems catalog.Problems) string {
 		return out.String()
 	}
 	for _, w := range c.Windows {
-		fmt.Fprintf(&out, "%s: window over %s, indexes %v on %v\n", w.Name, w.Plan.Stream.Name, w.Indexes, w.Plan.Indexed)
+		var indexes []string
+		for _, i := range w.Indexes {
+			indexes = append(indexes, fmt.Sprintf("{%s %t %v}", i.Name, i.Hash, i.Columns))
+		}
+		fmt.Fprintf(&out, "%s: window over %s, indexes %v on %v\n", w.Name, w.Plan.Stream.Name, indexes, w.Plan.Indexed)
 	}
 	for _, q := range c.Queries {
 		taken, instances := q.TakePlan()

@@ -10,12 +10,13 @@ import (
 
 // A Source is a declared stream or table.
 type Source struct {
-	Name    string
-	Stream  *plan.Stream // nil for a table
-	Table   *plan.Table  // nil for a stream
-	Schema  *codec.Schema
-	File    string // a table's rows, if it names a file; the path is resolved
-	Defined Position
+	Name     string
+	Stream   *plan.Stream // nil for a table
+	Table    *plan.Table  // nil for a stream
+	Schema   *codec.Schema
+	File     string // a table's rows, if it names a file; the path is resolved
+	Defined  Position
+	FromFile bool // the rule file defines it
 }
 
 // Kind returns "stream" or "table".

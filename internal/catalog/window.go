@@ -13,11 +13,12 @@ import (
 
 // A Window is a checked materialized window.
 type Window struct {
-	Name    string
-	Window  string // as written, less the brackets
-	Plan    *plan.Materialized
-	Indexes []Index
-	Defined Position
+	Name     string
+	Window   string // as written, less the brackets
+	Plan     *plan.Materialized
+	Indexes  []Index
+	Defined  Position
+	FromFile bool // the rule file defines it
 
 	arrivalWindows []ArrivalWindow
 }
@@ -27,6 +28,7 @@ type Index struct {
 	Name    string // empty if it was declared in YAML
 	Hash    bool   // rather than a B-tree
 	Columns []int
+	Defined Position
 }
 
 // checkWindows gives each window of the draft its plan, or else marks it broken.
@@ -91,6 +93,9 @@ func (d *draft) wrongKind(name rulefile.Text, want, hint string) Problems {
 
 // checkIndexes gives the draft's windows their indexes.
 func (d *draft) checkIndexes() (problems Problems) {
+	if len(d.rules.Indexes) > 0 {
+		d.noteIndexes()
+	}
 	for _, def := range d.rules.Indexes {
 		problems = append(problems, d.claimIndex(def.Name)...)
 		switch on := d.resolve(def.Window.Value); {
@@ -101,7 +106,9 @@ func (d *draft) checkIndexes() (problems Problems) {
 				problems = append(problems, d.wrongKind(def.Window, "window",
 					"only a materialized window takes an index; all else is indexed as its queries need")...)
 			}
-		case d.base.Window(def.Window.Value) != nil:
+		case d.reindexed[on.window] != nil:
+			problems = append(problems, d.reindexed[on.window].addIndex(def)...)
+		case d.base.Window(def.Window.Value) == on.window:
 			problems = append(problems, def.Window.Problem("the window "+rulefile.Quote(on.window.Name)+" is in use already",
 				"declare its indexes along with it"))
 		default:
@@ -111,15 +118,24 @@ func (d *draft) checkIndexes() (problems Problems) {
 	return problems
 }
 
+// noteIndexes claims the names of the catalog's indexes, but for those that the draft drops or declares again.
+func (d *draft) noteIndexes() {
+	for _, w := range d.base.Windows {
+		for _, index := range w.Indexes {
+			if !d.hidden[fold(w.Name)] && d.reindexed[w] == nil {
+				d.indexes[fold(index.Name)] = index.Defined
+			}
+		}
+	}
+}
+
 func (d *draft) claimIndex(name rulefile.Text) Problems {
 	if name.Value == "" {
 		return nil
 	}
-	for _, taken := range []map[string]Position{d.base.indexes, d.indexes} {
-		if first, repeated := taken[fold(name.Value)]; repeated {
-			return Problems{name.Problem(fmt.Sprintf("duplicate index %s, first at %s", rulefile.Quote(name.Value), first),
-				"each index needs a name of its own, even on another window")}
-		}
+	if first, repeated := d.indexes[fold(name.Value)]; repeated {
+		return Problems{name.Problem(fmt.Sprintf("duplicate index %s, first at %s", rulefile.Quote(name.Value), first),
+			"each index needs a name of its own, even on another window")}
 	}
 	d.indexes[fold(name.Value)] = name.Position()
 	return nil
@@ -132,6 +148,9 @@ func (w *Window) addIndex(def *rulefile.Index) (problems Problems) {
 		names[i] = c.Name
 	}
 	index := Index{Name: def.Name.Value, Hash: def.Hash}
+	if index.Name != "" {
+		index.Defined = def.Name.Position()
+	}
 	for _, name := range def.Columns {
 		quoted := rulefile.Quote(name.Value)
 		switch i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name.Value) }); {

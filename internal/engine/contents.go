@@ -31,6 +31,23 @@ func (e *Engine) Retract(name string) {
 	}
 }
 
+// RetractInstances is [Engine.Retract] for some instances of a template.
+func (e *Engine) RetractInstances(name string, ids ...string) {
+	q := e.byName[name]
+	if q == nil || q.isStream {
+		return
+	}
+	wanted := map[uint32]bool{}
+	for _, id := range ids {
+		if instance, ok := q.Find(id); ok {
+			wanted[instance] = true
+		}
+	}
+	if len(wanted) > 0 {
+		e.retract(q, func(instance uint32) bool { return wanted[instance] })
+	}
+}
+
 func (e *Engine) retract(q *Query, wanted func(instance uint32) bool) {
 	if q.isStream {
 		return

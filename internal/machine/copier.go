@@ -40,14 +40,18 @@ func (c *copier) name(q *engine.Query, instance uint32) (named *Instance, kept b
 	key := instanceKey{q.ID, instance}
 	named, known := c.instances[key]
 	if !known {
-		named = &Instance{ID: string(q.InstanceID(instance))}
-		for name, value := range q.Tags(instance) {
-			named.Tags = append(named.Tags, Tag{name, string(value)})
-		}
-		if !c.keep(named) {
+		if named = new(nameInstance(q, instance)); !c.keep(named) {
 			named = nil
 		}
 		c.instances[key] = named
 	}
 	return named, named != nil
+}
+
+func nameInstance(q *engine.Query, instance uint32) Instance {
+	named := Instance{ID: string(q.InstanceID(instance))}
+	for name, value := range q.Tags(instance) {
+		named.Tags = append(named.Tags, Tag{name, string(value)})
+	}
+	return named
 }

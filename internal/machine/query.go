@@ -33,7 +33,7 @@ func (m *Machine) Queries() []*Query {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	running := make([]*Query, 0, len(m.queries))
-	for _, defined := range m.catalog.Queries {
+	for _, defined := range m.catalog.InOrder() {
 		if q := m.queries[defined]; q != nil {
 			running = append(running, q)
 		}
@@ -99,7 +99,7 @@ func (m *Machine) RemoveInstances(template string, ids ...string) (int, error) {
 		return 0, noQuery(template)
 	}
 	if !q.IsTemplate() {
-		return 0, fmt.Errorf("the query %q is not a template: it has no :parameters", q.Name)
+		return 0, fmt.Errorf("the query %q %w", q.Name, ErrNoTemplate)
 	}
 	return submit[int](m, removeInstances{q.Query, ids}), nil
 }

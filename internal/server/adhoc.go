@@ -23,7 +23,7 @@ func (s *Server) adHoc(w http.ResponseWriter, r *http.Request, sql string) error
 	defer reader.Close()
 	running, stop, err := s.options.Machine.Select(r.Context(), "body", name, sql)
 	if problems, isInSQL := errors.AsType[catalog.Problems](err); isInSQL {
-		return refusalf(http.StatusBadRequest, "%v", problems)
+		return refuseProblems(http.StatusBadRequest, problems)
 	} else if err != nil {
 		return err
 	}

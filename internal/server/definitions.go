@@ -1,3 +1,3 @@
 package server
 
-func (s *Server) definitionRoutes() []route { return nil }
+func (s *Server) definitionRoutes() []route { return s.paramRoutes() }

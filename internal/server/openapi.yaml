@@ -32,6 +32,53 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Description"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}/params:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: postInstances
+      tags: [instances]
+      x-role: params
+      summary: Add, replace or remove a template's instances
+      description: A row has an `id` and the parameters, or an `id` and `_op` as `-`. The body is applied whole, or not at all.
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200": {$ref: "#/components/responses/Tally"}
+        "409": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Busy"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: listInstances
+      tags: [instances]
+      x-role: read
+      summary: List a template's instances
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/instanceState"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/tags"
+      responses:
+        "200": {$ref: "#/components/responses/Instances"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}/params/{id}:
+    parameters: [{$ref: "#/components/parameters/name"}, {name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getInstance
+      tags: [instances]
+      x-role: read
+      summary: Get one instance, and why it retired
+      responses:
+        "200": {$ref: "#/components/responses/Instance"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteInstance
+      tags: [instances]
+      x-role: params
+      summary: Remove one instance
+      responses:
+        "200": {$ref: "#/components/responses/Tally"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/queries/{name}/results:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -265,6 +312,9 @@ components:
       in: query
       description: Only the queries whose names match one of these globs, which may have `*`, `?` and `[a-z]`.
       schema: {type: array, items: {type: string}}
+    page: {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+    instanceState: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
     alertState: {name: state, in: query, schema: {enum: [pending, firing]}}
 
   requestBodies:
@@ -312,6 +362,30 @@ components:
               pending: {type: integer, description: Rows that wait for the watermark.}
               watermark: {type: [string, "null"], format: date-time}
               first_rejected: {$ref: "#/components/schemas/Error"}
+    Tally:
+      description: The instances have been changed.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [accepted, removed, instances]
+            properties:
+              accepted: {type: integer, description: "Added, replaced or given again unchanged."}
+              removed: {type: integer}
+              instances: {type: integer, description: "How many the template has now, retired ones included."}
+    Instance:
+      description: One instance.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Instance"}}}
+    Instances:
+      description: A page of instances.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [params]
+            properties:
+              params: {type: array, items: {$ref: "#/components/schemas/Instance"}}
+              next: {type: string, description: Absent from the last page.}
     Rejected:
       description: The latest rows that were bad or late.
       content:
@@ -379,6 +453,17 @@ components:
       properties: {error: {type: string}, line: {type: integer}, column: {type: integer}}
     Row: {type: object, description: "Values, by the name of their column.", additionalProperties: true}
     Tags: {type: object, additionalProperties: {type: string}}
+    State: {enum: [running, fired, expired, failed]}
+    Instance:
+      type: object
+      description: One that has retired keeps neither its params nor its tags.
+      required: [id, state]
+      properties:
+        id: {type: string}
+        tags: {$ref: "#/components/schemas/Tags"}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string, description: Why it failed.}
+        params: {$ref: "#/components/schemas/Row"}
     Line:
       oneOf:
         - $ref: "#/components/schemas/Result"

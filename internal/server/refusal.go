@@ -20,6 +20,7 @@ type refusal struct {
 	retry   bool
 	Message string `json:"error"`
 	Line    int    `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
 }
 
 func (e *refusal) Error() string { return e.Message }

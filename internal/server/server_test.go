@@ -10,7 +10,7 @@ import (
 func TestMistakesNameTheWayOut(t *testing.T) {
 	r := newRig(t, results.Limits{})
 	for _, c := range [][2]string{
-		{"GET /", "200 …POST  /v1/streams/{name}…/metrics…"},
+		{"GET /", "200 …POST    /v1/streams/{name}…/metrics…"},
 		{"POST /v1/streams/trads", `404 {"error":"there is no stream named \"trads\": did you mean \"trades\"?"}`},
 		{"POST /v1/streams/zzz", `404 …the rules declare trades, loose, wide"}`},
 		{"POST /v1/streams/listings", `404 …is a table, not a stream…POST /v1/tables/listings"}`},

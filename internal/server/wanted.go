@@ -18,18 +18,24 @@ import (
 // wanted is what a request that reads asks for.
 type wanted struct {
 	results.Selection
-	state string // of alerts; empty for both
+	state string // of alerts or instances; empty for all
 }
 
 const anyTag = "tag.NAME"
 
 // readWanted reads a request's parameters, of which the route takes those named.
-// It refuses the others, as a misspelled one would silently give the wrong results.
 func readWanted(r *http.Request, takes ...string) (wanted, error) {
 	want := wanted{Selection: results.Selection{Follow: true, Events: wantsEvents(r)}}
+	err := want.read(r, takes, want.set)
+	return want, err
+}
+
+// read takes in the tags, and gives set the other parameters that the route takes.
+// It refuses the rest, as a misspelled one would silently give the wrong results.
+func (want *wanted) read(r *http.Request, takes []string, set func(key string, values []string) error) error {
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return want, refusalf(http.StatusBadRequest, "cannot read the parameters: %v", err)
+		return refusalf(http.StatusBadRequest, "cannot read the parameters: %v", err)
 	}
 	// A browser reconnects to the same address, so the header is newer than any after that is in it.
 	if last := r.Header.Get("Last-Event-ID"); last != "" && slices.Contains(takes, "after") {
@@ -42,12 +48,12 @@ func readWanted(r *http.Request, takes ...string) (wanted, error) {
 			}
 			want.Tags[tag] = values[key]
 		} else if !slices.Contains(takes, key) {
-			return want, refusalf(http.StatusBadRequest, "unknown parameter %q: %s", key, suggest(key, takes, "this route takes "+some(takes)))
-		} else if err := want.set(key, values[key]); err != nil {
-			return want, err
+			return refusalf(http.StatusBadRequest, "unknown parameter %q: %s", key, suggest(key, takes, "this route takes "+some(takes)))
+		} else if err := set(key, values[key]); err != nil {
+			return err
 		}
 	}
-	return want, nil
+	return nil
 }
 
 func (want *wanted) set(key string, values []string) (err error) {
@@ -69,19 +75,19 @@ func (want *wanted) set(key string, values []string) (err error) {
 	case "id":
 		want.IDs = values
 	case "query":
-		want.Match, err = anyGlob(values)
+		want.Match, err = anyGlob(key, values)
 	}
 	return err
 }
 
 // anyGlob returns a test for the names that match one of the globs, or are one, ignoring case.
-func anyGlob(globs []string) (func(name string) bool, error) {
+func anyGlob(key string, globs []string) (func(name string) bool, error) {
 	// To path.Match a slash ends a star, and here it is a character like any other.
 	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "/", "\x00") }
 	var patterns []string
 	for _, glob := range globs {
 		if _, err := path.Match(fold(glob), ""); err != nil || glob == "" {
-			return nil, refusalf(http.StatusBadRequest, "query cannot be %q: give a name, or a glob with *, ? and [a-z]", glob)
+			return nil, refusalf(http.StatusBadRequest, "%s cannot be %q: give a name, or a glob with *, ? and [a-z]", key, glob)
 		}
 		patterns = append(patterns, fold(glob))
 	}

@@ -74,6 +74,11 @@ const relativeHint = "a path is relative to the file that names it"
 
 // existingFile returns a path resolved, or reports that there is no such file.
 func (l *loader) existingFile(name Text) (Text, bool) {
+	if l.live {
+		l.fail(name.Place, "a request cannot name the file "+Quote(name.Value),
+			"leave it out, and POST the rows to /v1/tables/NAME or /v1/queries/NAME/params")
+		return Text{}, false
+	}
 	path := resolve(name.file.dir, name.Value)
 	switch info, err := os.Stat(path); {
 	case err != nil:

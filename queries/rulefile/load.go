@@ -39,6 +39,8 @@ type loader struct {
 	problems Problems
 	errors   int // counts repeats too, so a rise tells that something just read was wrong
 
+	live bool // the text came in a request, so it may drop things, and may name no file
+
 	reported map[report]bool   // an anchor's mistakes are met again at each alias
 	loaded   map[string]bool   // by real path
 	limitsAt map[string]Place  // where each limit was set

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -128,6 +129,9 @@ func unescape(source []rune, style rune) (r rune, length int) {
 		if kind := strings.IndexRune("xuU", source[1]); kind >= 0 {
 			length = min(2+2<<kind, len(source))
 			code, _ := strconv.ParseInt(string(source[2:length]), 16, 32) // YAML has checked the digits
+			if utf16.IsSurrogate(rune(code)) {                            // JSON's pair, which is one character
+				length = min(2*length, len(source))
+			}
 			return rune(code), length
 		}
 		if strings.ContainsRune("tnrNLP", source[1]) {

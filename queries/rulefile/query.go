@@ -30,25 +30,29 @@ func (d *decoder) queries(e entry, kind *section[Query]) {
 	}
 	d.rules.Queries = slices.Grow(d.rules.Queries, len(e.value.Content))
 	for _, item := range e.value.Content {
-		n := target(item)
-		entries, ok := d.mapping(n, kind.name, queryHint)
-		if !ok && len(entries) == 0 {
-			d.rules.Incomplete = true
-			continue
-		}
-		q := new(Query)
-		if kind == &viewSection {
-			q.View = &View{Live: true}
-		}
-		entries, whole := d.dropSevered(n, entries, "sql", "SQL", kind.has)
-		if refused := kind.read(d, entries, q, d.place(item)); len(refused) > 0 {
-			q.Flawed = true
-		}
-		if !whole {
-			q.SQL = Text{}
-		}
-		d.rules.Queries = append(d.rules.Queries, q)
+		d.declareQuery(item, kind)
 	}
+}
+
+func (d *decoder) declareQuery(item *yaml.Node, kind *section[Query]) {
+	n := target(item)
+	entries, ok := d.mapping(n, kind.name, queryHint)
+	if !ok && len(entries) == 0 {
+		d.rules.Incomplete = true
+		return
+	}
+	q := new(Query)
+	if kind == &viewSection {
+		q.View = &View{Live: true}
+	}
+	entries, whole := d.dropSevered(n, entries, "sql", "SQL", kind.has)
+	if refused := kind.read(d, entries, q, d.place(item)); len(refused) > 0 {
+		q.Flawed = true
+	}
+	if !whole {
+		q.SQL = Text{}
+	}
+	d.rules.Queries = append(d.rules.Queries, q)
 }
 
 // dropSevered catches {sql: SELECT a, b FROM s}, which is valid YAML: the comma ends the SQL, and

@@ -19,6 +19,7 @@ type Rules struct {
 	Indexes []*Index
 	Queries []*Query  // views among them
 	Unfed   []*Output // the output streams that nothing is selected into
+	Drops   []Drop    // only from a request
 	Limits  Limits
 	Files   []string // the rule files that were read
 

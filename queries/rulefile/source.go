@@ -40,20 +40,23 @@ func (d *decoder) sources(e entry, kind *section[Source]) {
 	declarations, ok := d.mapping(e.value, e.key.Value, "write NAME: {columns: {…}} for each, with no dash")
 	d.rules.Incomplete = d.rules.Incomplete || !ok
 	for _, declaration := range declarations {
-		if !d.validName(declaration.key) {
-			continue
+		if d.validName(declaration.key) {
+			d.declareSource(declaration, kind)
 		}
-		before := d.errors
-		// Broken stands until the columns have been read.
-		s := &Source{Name: declaration.key, Table: kind == &tableSection, Time: plan.NoTime, Broken: true}
-		entries, ok := d.mapping(declaration.value, Quote(s.Name.Value), "write {columns: {NAME: TYPE, …}}")
-		if ok || len(entries) > 0 {
-			refused := kind.read(d, entries, s, s.Name.Place)
-			d.checkEventTime(entries, len(refused) > 0)
-		}
-		s.Flawed = d.errors > before
-		d.rules.Sources = append(d.rules.Sources, s)
 	}
+}
+
+func (d *decoder) declareSource(declaration entry, kind *section[Source]) {
+	before := d.errors
+	// Broken stands until the columns have been read.
+	s := &Source{Name: declaration.key, Table: kind == &tableSection, Time: plan.NoTime, Broken: true}
+	entries, ok := d.mapping(declaration.value, Quote(s.Name.Value), "write {columns: {NAME: TYPE, …}}")
+	if ok || len(entries) > 0 {
+		refused := kind.read(d, entries, s, s.Name.Place)
+		d.checkEventTime(entries, len(refused) > 0)
+	}
+	s.Flawed = d.errors > before
+	d.rules.Sources = append(d.rules.Sources, s)
 }
 
 // columnIndex returns the column that a setting names, or -1.

@@ -69,6 +69,8 @@ func (r *scriptReader) statement(s *cql.Statement) {
 		r.index(s, name)
 	case s.Action == cql.CreateView:
 		r.view(s, name)
+	case s.Whole && r.live:
+		r.act(s, name)
 	case s.Whole:
 		verb := strings.ToUpper(strings.Join(strings.Fields(s.Verb.In(r.script)), " "))
 		r.fail(r.start.place, cql.Excerpt(verb)+" cannot stand in a rule file, which only defines things",

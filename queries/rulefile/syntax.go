@@ -17,7 +17,7 @@ import (
 // syntax returns the root of each document, up to the first that is not YAML.
 func (d *decoder) syntax() []*yaml.Node {
 	var roots []*yaml.Node
-	parser := yaml.NewDecoder(bytes.NewReader(d.file.text))
+	parser := yaml.NewDecoder(bytes.NewReader(joinSurrogates(d.file.text)))
 	for {
 		var document yaml.Node
 		switch err := decode(parser, &document); {

@@ -28,19 +28,22 @@ func (d *decoder) windows(e entry) {
 	declarations, ok := d.mapping(e.value, "windows", "write NAME: {stream: STREAM, window: ROWS 100} for each, with no dash")
 	d.rules.Incomplete = d.rules.Incomplete || !ok
 	for _, declaration := range declarations {
-		if !d.validName(declaration.key) {
-			continue
+		if d.validName(declaration.key) {
+			d.declareWindow(declaration)
 		}
-		w := &Window{Name: declaration.key}
-		d.rules.Windows = append(d.rules.Windows, w)
-		entries, ok := d.mapping(declaration.value, Quote(w.Name.Value), "write {stream: STREAM, window: ROWS 100}")
-		if !ok && len(entries) == 0 {
-			continue
-		}
-		entries, whole := d.dropSevered(declaration.value, entries, "window", "window", windowSection.has)
-		if windowSection.read(d, entries, w, w.Name.Place); !whole {
-			w.Window = Text{}
-		}
+	}
+}
+
+func (d *decoder) declareWindow(declaration entry) {
+	w := &Window{Name: declaration.key}
+	d.rules.Windows = append(d.rules.Windows, w)
+	entries, ok := d.mapping(declaration.value, Quote(w.Name.Value), "write {stream: STREAM, window: ROWS 100}")
+	if !ok && len(entries) == 0 {
+		return
+	}
+	entries, whole := d.dropSevered(declaration.value, entries, "window", "window", windowSection.has)
+	if windowSection.read(d, entries, w, w.Name.Place); !whole {
+		w.Window = Text{}
 	}
 }
 

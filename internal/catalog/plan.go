@@ -1,0 +1,186 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/eddyq/eddyq/queries/rulefile"
+)
+
+// A planner works out what an edit changes.
+//
+// It holds each definition against the one in force, and hides from the draft those that differ or are dropped,
+// along with all that read them. The draft then checks only what is new or hidden: the edit's own text where it
+// has any, and otherwise the old definition restated. So the work follows the size of the change.
+type planner struct {
+	*draft
+	*Change
+	form     form
+	going    []definition    // the hidden ones
+	dropped  map[string]bool // by folded name, like the next
+	stated   map[string]bool // what the edit defines
+	restated map[string]bool // by the name of the file in their problems
+	unindex  []string        // the dropped indexes
+}
+
+// Plan checks an edit against c, and changes nothing. The error is a [Problems] for mistakes in the edit itself,
+// and otherwise a [*Refusal].
+func (c *Catalog) Plan(e *Edit) (*Change, error) {
+	if e.problems.HasErrors() && e.form == fileForm {
+		return nil, e.problems
+	}
+	if e.form != fileForm {
+		e.rules.Limits = c.Limits
+	}
+	d := newDraft(c, e.rules)
+	d.hidden, d.reindexed = map[string]bool{}, map[*Window]*Window{}
+	p := &planner{
+		draft: d, Change: &Change{Added: d.added, checked: d}, form: e.form,
+		dropped: map[string]bool{}, stated: map[string]bool{}, restated: map[string]bool{},
+	}
+	for _, step := range []func() error{p.drop, p.compare, p.spread, p.reindex} {
+		if err := step(); err != nil {
+			return nil, cmp.Or(e.problems.Err(), err)
+		}
+	}
+	found := p.keep()
+	p.restate()
+	if err := p.judge(e.problems, append(found, p.checkAll()...)); err != nil {
+		return nil, err
+	}
+	p.conclude()
+	return p.Change, nil
+}
+
+func (p *planner) hide(def definition) {
+	if name := fold(def.name()); !p.hidden[name] {
+		p.hidden[name], p.going = true, append(p.going, def)
+	}
+}
+
+// drop hides what the edit drops by name.
+func (p *planner) drop() error {
+	for _, drop := range p.rules.Drops {
+		if drop.Kind == "index" {
+			continue
+		}
+		def, at := p.lookup(drop.Name.Value), position(drop.Name)
+		switch kind, _ := def.describe(); {
+		case kind == "" && drop.IfExists:
+		case kind == "":
+			return refusef(ErrUnknown, at, "there is no %s named %q", drop.Kind, drop.Name.Value)
+		case kind != drop.Kind:
+			return refusef(ErrUnknown, at, "%q is a %s, not a %s", def.name(), kind, drop.Kind)
+		case *def.fromFile():
+			return refuseFromFile(def, at)
+		default:
+			p.dropped[fold(def.name())] = true
+			p.hide(def)
+		}
+	}
+	return nil
+}
+
+// spread hides what a reloaded file has left out, and then whatever reads a hidden definition.
+func (p *planner) spread() error {
+	if p.form == fileForm {
+		for def := range p.base.all() {
+			if name := fold(def.name()); *def.fromFile() && !p.stated[name] {
+				p.dropped[name] = true
+				p.hide(def)
+			}
+		}
+	}
+	for i := 0; i < len(p.going); i++ {
+		def := p.going[i]
+		readers := p.base.readersOf(def.name())
+		for _, reader := range readers {
+			p.hide(reader)
+		}
+		if !p.dropped[fold(def.name())] {
+			continue
+		}
+		readers = slices.DeleteFunc(readers, func(r definition) bool { return p.dropped[fold(r.name())] || p.stated[fold(r.name())] })
+		if err := inUse(def, readers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge sorts the problems of the edit's text from those that it causes in other definitions.
+func (p *planner) judge(read, found Problems) error {
+	var own, broken Problems
+	for _, problem := range found {
+		switch {
+		case !p.restated[problem.File]:
+			own = append(own, problem)
+		case !problem.Warning:
+			broken = append(broken, problem)
+		}
+	}
+	if p.Warnings = slices.Concat(read, own).Sorted(); p.Warnings.HasErrors() {
+		return p.Warnings
+	}
+	if len(broken) > 0 {
+		first := broken.Sorted()[0]
+		return refusef(ErrConflict, Position{}, "this would break %s: %s; replace or delete it first", first.File, first.Message)
+	}
+	return nil
+}
+
+// conclude lists what goes, and marks what comes with its origin.
+func (p *planner) conclude() {
+	for name, def := range p.names {
+		*def.fromFile() = p.form == fileForm && p.stated[name]
+	}
+	for _, def := range p.rules.Queries {
+		if p.form != fileForm && def.Params != nil {
+			p.lookup(def.Name.Value).query.list(def.Params)
+		}
+	}
+	for _, def := range p.going {
+		name := fold(def.name())
+		switch next := p.names[name]; {
+		case def.source != nil:
+			p.Gone.Sources = append(p.Gone.Sources, def.source)
+		case def.window != nil:
+			p.Gone.Windows = append(p.Gone.Windows, def.window)
+		case next.query != nil && next.query.Name == def.query.Name && !p.dropped[name]:
+			p.succeed(def.query, next.query)
+			fallthrough
+		default:
+			p.Gone.Queries = append(p.Gone.Queries, def.query)
+		}
+		if p.names[name] == (definition{}) {
+			p.Deleted = append(p.Deleted, def.name())
+		} else {
+			p.Replaced = append(p.Replaced, def.name())
+		}
+	}
+	for name, def := range p.names {
+		if !p.hidden[name] {
+			p.Created = append(p.Created, def.name())
+		}
+	}
+	slices.SortFunc(p.Created, strings.Compare)
+	p.Warnings = append(p.Warnings, idleWarnings(p.Added.Queries, func(name string) *Source { return p.lookup(name).source })...)
+}
+
+// succeed notes that one query takes the place of another.
+func (p *planner) succeed(old, next *Query) {
+	s := Succession{Old: old, New: next, HasParams: next.HasParams, Instances: next.instances}
+	if !p.stated[fold(old.Name)] {
+		next.HasParams, next.Instances, next.listed = old.HasParams, old.Instances, old.listed
+	}
+	p.Successions = append(p.Successions, s)
+}
+
+// texts returns the maker of Texts for a definition that is restated.
+func (p *planner) texts(def definition) func(string) rulefile.Text {
+	kind, _ := def.describe()
+	file := "the " + kind + " " + rulefile.Quote(def.name())
+	p.restated[file] = true
+	return rulefile.Unwritten(file)
+}

@@ -1,0 +1,186 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/engine"
+)
+
+// ErrNoTemplate is wrapped by the error for asking an ordinary query about its instances.
+var ErrNoTemplate = errors.New("is not a template: it has no :parameters")
+
+// A Tally tells what a change did to a template's instances.
+type Tally struct {
+	Accepted  int // added, replaced or given again unchanged
+	Removed   int // less the ids that it did not have
+	Instances int // how many it has now, retired ones included
+}
+
+func (m *Machine) template(name string) (*catalog.Query, error) {
+	q := m.queries[m.catalog.Query(name)]
+	switch {
+	case q == nil:
+		return nil, noQuery(name)
+	case !q.IsTemplate():
+		return nil, fmt.Errorf("the %s %q %w", q.Kind(), q.Name, ErrNoTemplate)
+	}
+	return q.Query, nil
+}
+
+// openTemplate returns a template whose instances a request may change.
+func (m *Machine) openTemplate(name string) (*catalog.Query, error) {
+	q, err := m.template(name)
+	if err != nil {
+		return nil, err
+	}
+	return q, q.TakesPosts()
+}
+
+// PostInstances adds, replaces and removes instances of a template, as [catalog.Query.ReadPosted] reads them from text:
+// all of them, or none. Rows flow on while it is read.
+func (m *Machine) PostInstances(template string, text []byte) (Tally, error) {
+	m.mu.Lock()
+	q, err := m.openTemplate(template)
+	limits := m.catalog.Limits
+	m.mu.Unlock()
+	if err != nil {
+		return Tally{}, err
+	}
+	posted, err := q.ReadPosted(text, limits)
+	if err != nil {
+		return Tally{}, err
+	}
+	got := submit[tallied](m, postInstances{template: template, text: text, readFor: q, read: posted})
+	return got.Tally, got.err
+}
+
+// DeleteInstance removes one instance of a template, as a row with _op "-" does in [Machine.PostInstances].
+func (m *Machine) DeleteInstance(template, id string) (Tally, error) {
+	got := submit[tallied](m, deleteInstance{template, id})
+	return got.Tally, got.err
+}
+
+type tallied struct {
+	Tally
+	err error
+}
+
+// postInstances changes a template's instances. Its name and its text are the whole command:
+// the rest only saves reading the text while the machine is locked.
+type postInstances struct {
+	template string
+	text     []byte
+
+	readFor *catalog.Query
+	read    catalog.Posted
+}
+
+func (c postInstances) apply(m *Machine) tallied {
+	q, err := m.openTemplate(c.template)
+	if err == nil && q != c.readFor {
+		c.read, err = q.ReadPosted(c.text, m.catalog.Limits)
+	}
+	if err != nil {
+		return tallied{err: err}
+	}
+	return m.changeInstances(q, c.read)
+}
+
+// deleteInstance removes one instance.
+type deleteInstance struct{ template, id string }
+
+func (c deleteInstance) apply(m *Machine) tallied {
+	q, err := m.openTemplate(c.template)
+	if err != nil {
+		return tallied{err: err}
+	}
+	return m.changeInstances(q, catalog.Posted{Remove: []string{c.id}})
+}
+
+func (m *Machine) changeInstances(q *catalog.Query, posted catalog.Posted) (got tallied) {
+	if len(posted.Remove) > 0 {
+		m.engine.RetractInstances(q.Name, posted.Remove...)
+		got.Removed = m.engine.RemoveInstances(q.Name, posted.Remove...)
+	}
+	got.err = addInstances{q, posted.Add}.apply(m)
+	for _, group := range posted.Add {
+		got.Accepted += group.IDs.Len()
+	}
+	got.Instances = m.engine.Query(q.Name).Instances()
+	return got
+}
+
+// An InstanceState is a copy of one instance of a template. One that has retired keeps only its id and its fate.
+type InstanceState struct {
+	Instance
+	Params  []Param
+	Retired engine.Cause // 0 while it runs
+	Reason  string       // for a failure
+}
+
+// A Param is the value of a parameter, or an instance's expiry.
+type Param struct {
+	Name  string
+	Value column.Value
+}
+
+func describeInstance(q *engine.Query, number uint32) InstanceState {
+	state := InstanceState{Instance: nameInstance(q, number)}
+	state.Retired, state.Reason = q.Retired(number)
+	for name, value := range q.Params(number) {
+		state.Params = append(state.Params, Param{name, value})
+	}
+	return state
+}
+
+// Instance returns the instance of a template with an id, if it has one.
+func (m *Machine) Instance(template, id string) (state InstanceState, found bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t, err := m.template(template)
+	if err != nil {
+		return state, false, err
+	}
+	q := m.engine.Query(t.Name)
+	number, found := q.Find(id)
+	if found {
+		state = describeInstance(q, number)
+	}
+	return state, found, nil
+}
+
+// Instances returns up to size of a template's instances that keep accepts, from a place in their order, and the place
+// to go on from, which is 0 at the end. An instance keeps its place until it is removed. keep may not call the machine.
+func (m *Machine) Instances(template string, from, size int, keep func(*InstanceState) bool) (page []InstanceState, next int, err error) {
+	const stride = 4096 // looked at with no pause for rows
+	for {
+		if page, from, err = m.scanInstances(template, from, from+stride, page, size, keep); err != nil || from == 0 || len(page) == size {
+			return page, from, err
+		}
+	}
+}
+
+func (m *Machine) scanInstances(template string, at, end int, page []InstanceState, size int, keep func(*InstanceState) bool) ([]InstanceState, int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t, err := m.template(template)
+	if err != nil {
+		return nil, 0, err
+	}
+	q := m.engine.Query(t.Name)
+	for ; at < q.Limit(); at++ {
+		if at == end || len(page) == size {
+			return page, at, nil
+		}
+		if !q.Has(uint32(at)) {
+			continue
+		}
+		if state := describeInstance(q, uint32(at)); keep(&state) {
+			page = append(page, state)
+		}
+	}
+	return page, 0, nil
+}

@@ -1,0 +1,44 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+)
+
+const (
+	defaultPage = 1000
+	largestPage = 10_000
+)
+
+// A page is the part of a list that a request asks for.
+type page struct {
+	wanted
+	after string
+	size  int
+}
+
+// readPage reads the parameters of a list: after, limit and the filters that the route takes.
+func readPage(r *http.Request, filters ...string) (page, error) {
+	p := page{size: defaultPage}
+	err := p.read(r, append(filters, "after", "limit"), func(key string, values []string) (err error) {
+		switch value := values[0]; key {
+		case "after":
+			p.after = value
+		case "limit":
+			if p.size, err = strconv.Atoi(value); err != nil || p.size < 1 || p.size > largestPage {
+				return refusalf(http.StatusBadRequest, "limit cannot be %q: give a number from 1 to %d", value, largestPage)
+			}
+		case "state":
+			if p.state = value; !slices.Contains(instanceStates[:], value) {
+				return refusalf(http.StatusBadRequest, "state cannot be %q: give one of %s", value, some(instanceStates[:]))
+			}
+		case "name":
+			p.Match, err = anyGlob(key, values)
+		default:
+			err = p.set(key, values)
+		}
+		return err
+	})
+	return p, err
+}

@@ -1,0 +1,108 @@
+package server
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/literal"
+	"github.com/eddyq/eddyq/internal/machine"
+)
+
+func (s *Server) paramRoutes() []route {
+	return []route{
+		{http.MethodPost, "/v1/queries/{name}/params", roleParams, s.write(s.postParams), "Adds, replaces or removes a template's instances."},
+		{http.MethodGet, "/v1/queries/{name}/params", roleRead, s.listParams, "Lists a template's instances."},
+		{http.MethodGet, "/v1/queries/{name}/params/{id...}", roleRead, s.getParam, "One instance, and why it retired."},
+		{http.MethodDelete, "/v1/queries/{name}/params/{id...}", roleParams, s.write(s.deleteParam), "Removes one instance."},
+	}
+}
+
+// A tally is the answer to a change of instances.
+type tally struct {
+	Accepted  int `json:"accepted"`
+	Removed   int `json:"removed"`
+	Instances int `json:"instances"`
+}
+
+func (s *Server) postParams(w http.ResponseWriter, r *http.Request) error {
+	return s.withBody(r, func(text []byte) error {
+		got, err := s.options.Machine.PostInstances(r.PathValue("name"), text)
+		if err != nil {
+			return s.explainChange(r, err)
+		}
+		writeJSON(w, http.StatusOK, tally(got))
+		return nil
+	})
+}
+
+func (s *Server) deleteParam(w http.ResponseWriter, r *http.Request) error {
+	got, err := s.options.Machine.DeleteInstance(r.PathValue("name"), r.PathValue("id"))
+	if err != nil {
+		return s.explainChange(r, err)
+	} else if got.Removed == 0 {
+		return noInstance(r)
+	}
+	writeJSON(w, http.StatusOK, tally(got))
+	return nil
+}
+
+func noInstance(r *http.Request) error {
+	return refusalf(http.StatusNotFound, "the template %q has no instance with the id %q", r.PathValue("name"), r.PathValue("id"))
+}
+
+func (s *Server) getParam(w http.ResponseWriter, r *http.Request) error {
+	instance, found, err := s.options.Machine.Instance(r.PathValue("name"), r.PathValue("id"))
+	if err != nil {
+		return s.explainChange(r, err)
+	} else if !found {
+		return noInstance(r)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(append(appendInstanceState(nil, &instance), '\n')) // it fails only if the client has left
+	return nil
+}
+
+func (s *Server) listParams(w http.ResponseWriter, r *http.Request) error {
+	page, err := readPage(r, "state", "id", anyTag)
+	if err != nil {
+		return err
+	}
+	from, err := strconv.ParseUint(page.after, 10, 31)
+	if err != nil && page.after != "" {
+		return refusalf(http.StatusBadRequest, "after cannot be %q: give the next of the page before", page.after)
+	}
+	list, next, err := s.options.Machine.Instances(r.PathValue("name"), int(from), page.size, func(i *machine.InstanceState) bool {
+		return (page.state == "" || page.state == instanceStates[i.Retired]) && page.keeps(&i.Instance)
+	})
+	if err != nil {
+		return s.explainChange(r, err)
+	}
+	more := ""
+	if next > 0 {
+		more = `,"next":"` + strconv.Itoa(next) + `"`
+	}
+	s.writeLongList(w, r, "params", len(list), more, func(text []byte, i int) []byte { return appendInstanceState(text, &list[i]) })
+	return nil
+}
+
+// instanceStates names where an instance stands, by the cause of its retirement.
+var instanceStates = [...]string{0: "running", engine.Fired: "fired", engine.Expired: "expired", engine.Failed: "failed"}
+
+func appendInstanceState(text []byte, i *machine.InstanceState) []byte {
+	text = append(appendInstance(append(text, '{'), "", &i.Instance), `"state":"`+instanceStates[i.Retired]+`"`...)
+	if i.Reason != "" {
+		text = appendJSONString(append(text, `,"reason":`...), i.Reason)
+	}
+	before := `,"params":{`
+	for _, p := range i.Params {
+		value := column.Vector{Type: p.Value.Type}
+		value.AppendValue(p.Value)
+		text, before = literal.AppendJSON(append(appendJSONString(append(text, before...), p.Name), ':'), &value, 0), ","
+	}
+	if len(i.Params) > 0 {
+		text = append(text, '}')
+	}
+	return append(text, '}')
+}
