@@ -16,6 +16,7 @@ type instances struct {
 	ids    *keys.Table // its numbers are the instances'
 	places []place     // by instance
 	groups []*group
+	tagged bool // whether any group has tags; if none has, a result need not fetch its place from memory
 }
 
 // A group is the instances whose parameters have the same types, and whose tags the same names.
@@ -37,6 +38,7 @@ func (t *instances) group(in *plan.Instances, values *column.Batch) int32 {
 	})
 	if i < 0 {
 		i, t.groups = len(t.groups), append(t.groups, &group{in.Plan, in.TagNames, column.NewPool(values.Types()...)})
+		t.tagged = t.tagged || len(in.TagNames) > 0
 	}
 	return int32(i)
 }
@@ -182,7 +184,7 @@ func (q *Query) InstanceID(instance uint32) []byte {
 // Tags yields the name and value of each tag that an instance has.
 func (q *Query) Tags(instance uint32) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		if !q.Template || !q.isRunning(int32(instance)) {
+		if !q.Template || !q.instances.tagged || !q.isRunning(int32(instance)) {
 			return
 		}
 		p := q.instances.places[instance]
