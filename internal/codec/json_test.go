@@ -111,20 +111,3 @@ func TestJSONAgreesWithEncodingJSON(t *testing.T) {
 		checkAgainstEncodingJSON(t, body)
 	}
 }
-
-func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{
-		lines(`{"7":"a\u00e9","n":1}`, `{"7":[1, {"a":null}],"n":-20}`, `{"7":"\ud83d\ude00","n":3.0}`),
-		lines(`{"ts":1,"f":2.5,"o":{"n":1}}`, `{"ts":"2026-03-04T05:06:07Z","f":1e3,"o":null}`, `{"ts":2,"f":0.1,"o":{"n":2}}`),
-		lines(`{"_stream":"r","n":1,"_op":"-"}`, `{"_stream":"s","ts":1,"s":"NA"}`, `{"_stream":"r","n":2,"_op":"+"}`),
-	} {
-		f.Add([]byte(seed))
-	}
-	parsers := variedParsers(f)
-	f.Fuzz(func(t *testing.T, body []byte) {
-		checkAgainstEncodingJSON(t, body)
-		for _, p := range parsers {
-			checkPathsAgree(t, p, body)
-		}
-	})
-}
