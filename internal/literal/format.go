@@ -13,6 +13,7 @@ type TimeFormat struct {
 	pattern string // with its shorthands written out; empty if there is none
 	unix    bool   // whether the unit of a bare number is set
 	power   int    // that unit is 10^power nanoseconds
+	serial  bool   // whether a bare number is a spreadsheet's count of days
 }
 
 var (
@@ -24,10 +25,11 @@ var (
 )
 
 // NewTimeFormat checks a column's format and zone (nil is UTC). The format is empty; or unix, unix_ms, unix_us or unix_ns,
-// which fix the unit of bare numbers; or a strptime pattern of %Y %y %m %b %d %j %a %H %I %p %M %S %f %z and their synonyms.
+// which fix the unit of bare numbers; or excel, which makes them a spreadsheet's days;
+// or a strptime pattern of %Y %y %m %b %d %j %a %H %I %p %M %S %f %z and their synonyms.
 func NewTimeFormat(format string, zone *time.Location) (TimeFormat, error) {
-	f := TimeFormat{zone: zone}
-	if f.power, f.unix = unixPowers[format]; f.unix || format == "" {
+	f := TimeFormat{zone: zone, serial: format == serialFormat}
+	if f.power, f.unix = unixPowers[format]; f.unix || f.serial || format == "" {
 		return f, nil
 	}
 	f.pattern = shorthands.Replace(shorthands.Replace(format)) // twice, for %-e
@@ -42,15 +44,15 @@ func NewTimeFormat(format string, zone *time.Location) (TimeFormat, error) {
 	has := func(set string) bool { return strings.ContainsAny(verbs.String(), set) }
 	switch dated := has("Yy") && (has("j") || has("mb") && has("d")); {
 	case !dated:
-		return f, fmt.Errorf(`format %q needs a year, a month and a day, as in "%%d/%%m/%%Y %%H:%%M", or is one of unix, unix_ms, unix_us and unix_ns`, format)
+		return f, fmt.Errorf(`format %q needs a year, a month and a day, as in "%%d/%%m/%%Y %%H:%%M", or is one of unix, unix_ms, unix_us, unix_ns and excel`, format)
 	case has("I") && !has("p"):
 		return f, fmt.Errorf("format %q has %%I without %%p; use %%H for a 24-hour clock", format)
 	}
 	return f, nil
 }
 
-// HasPattern reports whether f follows a strptime pattern, so that a bare number is not Unix time.
-func (f *TimeFormat) HasPattern() bool { return f.pattern != "" }
+// HasPattern reports whether f follows a strptime pattern or a spreadsheet, so that a bare number is not Unix time.
+func (f *TimeFormat) HasPattern() bool { return f.pattern != "" || f.serial }
 
 // UnixPower returns p such that a bare number with so many digits before its point counts units of 10^p nanoseconds.
 func (f *TimeFormat) UnixPower(digits int) int {

@@ -27,6 +27,7 @@ var (
 	ErrAmbiguousDate   = errors.New(`the order of day, month and year is unclear (set the column's format, such as "%d/%m/%Y %H:%M:%S")`)
 	ErrCalendar        = errors.New("no such date or time of day")
 	ErrTimeRange       = errors.New("outside the range of a timestamp (the years 1678 to 2261)")
+	ErrSerial          = errors.New("not a spreadsheet's date (a number of days, from 61 for 1 March 1900)")
 	ErrFormat          = errors.New("does not match the column's format")
 	ErrInterval        = errors.New("not an interval (such as 90s, 1h30m, 2d or 5 minutes)")
 	ErrIntervalRange   = errors.New("outside the range of an interval (292 years)")

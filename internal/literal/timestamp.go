@@ -23,6 +23,9 @@ func (f *TimeFormat) parseAny(text []byte, d Decimal) (int64, error) {
 	}
 	var buf numeralBuffer
 	if n, err := d.scan(buf[:0], text); err == nil {
+		if f.serial {
+			return fromSerial(n, f.zone)
+		}
 		if nanos, ok := n.scaled(f.UnixPower(n.wholeDigits())); ok && isInstant(nanos) {
 			return nanos, nil
 		}
