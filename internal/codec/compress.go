@@ -24,7 +24,7 @@ const (
 // decompress puts a decompressor in front of the source, if what is pending calls for one.
 func (s *Splitter) decompress() {
 	format := "gzip"
-	if bytes.HasPrefix(s.pending, []byte(zstdMagic)) {
+	if isZstd(s.pending) {
 		format = "zstd"
 	} else if !bytes.HasPrefix(s.pending, []byte(gzipMagic)) {
 		return
@@ -41,6 +41,11 @@ func (s *Splitter) decompress() {
 	}
 	u.source = u.open(rest)
 	s.meter = meter{source: u, limit: u.limit}
+}
+
+// isZstd reports whether text begins with a frame of data, or with one to be skipped, as pzstd writes.
+func isZstd(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(zstdMagic)) || len(text) >= 4 && text[0]&0xf0 == 0x50 && string(text[1:4]) == "\x2a\x4d\x18"
 }
 
 // An unpacker names the compression in the errors of a decompressor, and refuses a bomb before its rows are read.
@@ -74,6 +79,9 @@ func (u *unpacker) Read(p []byte) (int, error) {
 	n, err := u.source.Read(p)
 	if u.total += int64(n); err == nil || errors.Is(err, io.EOF) || errors.Is(err, ErrInputSize) {
 		return n, err
+	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return n, fmt.Errorf("the zstd window is larger than the limit of %s (compress it without --long)", size(zstdWindow))
 	}
 	return n, fmt.Errorf("the %s data is damaged or cut short: %w", u.format, err)
 }

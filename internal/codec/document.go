@@ -151,6 +151,7 @@ func (d *document) take(lines []int, from, to int) []int {
 // readDocument reads what is pending, and the rest, as a document.
 func (s *Splitter) readDocument() {
 	s.document = &document{line: s.line, first: s.line, maxDepth: s.limits.Depth}
+	s.rewritten = true
 	s.filter(s.document)
 }
 

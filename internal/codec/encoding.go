@@ -147,6 +147,8 @@ func appendWindows1252(dst, text []byte) []byte {
 type dialect struct {
 	unicode bool // whether it is marked as Unicode, so that none of it is Windows-1252
 	fenced  bool // whether it opened a Markdown code fence, whose end is no row
+
+	rewritten bool // whether it is a document, whose records have lost their white space
 }
 
 func (d dialect) isLegacy(text []byte) bool { return !d.unicode && isWindows1252(text) }

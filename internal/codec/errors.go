@@ -27,6 +27,7 @@ var (
 	errStreamOp   = errors.New("only a table's rows can be deleted")
 	errNested     = errors.New("an object or array where one value is expected (declare it as json, as an array or by a path such as a.b)")
 	errNotObject  = errors.New("expected a JSON object")
+	errNonFinite  = errors.New("malformed JSON: it has no NaN or Infinity (write null)")
 	errEncoding   = fmt.Errorf("%w (save the file as UTF-8)", rawjson.ErrUTF8)
 	errUnclosed   = errors.New("a quoted cell is never closed")
 	errAfterQuote = errors.New(`text follows a closing quote (inside quotes, write a quote as "")`)

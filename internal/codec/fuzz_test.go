@@ -46,6 +46,7 @@ func FuzzJSON(f *testing.F) {
 		lines(`{"at":1,"f":2.5,"o":{"n":1}}`, `{"at":"2026-03-04T05:06:07Z","f":1e3,"o":null}`, `{"at":2,"f":0.1,"o":{"n":2}}`),
 		lines(`{`, `  "7": [1, 2],`, `  "s": "} \" ]"`, `},`, `{"7": true}`),
 		`{"7":1 2},{"7":tr ue}{"n":1}`,
+		lines(`// a note`, ``, `{"n":NaN}`, `{"n":1}`, `[`, `{"n":-Infinity}]`),
 	} {
 		f.Add([]byte(seed), uint8(i))
 	}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -60,7 +61,9 @@ func (d *Decoder) malformed(record []byte, at int, err error) *Error {
 		err = tooDeep(d.parser.limits.Depth)
 	case errors.Is(err, rawjson.ErrEnd):
 		err = fmt.Errorf("%w (each object must be on one line if the first is)", err)
-	default:
+	case (errors.Is(err, rawjson.ErrValue) || errors.Is(err, rawjson.ErrNumber)) && isNonFinite(record[at:]):
+		err = errNonFinite
+	case !d.rewritten:
 		err = fmt.Errorf("%w, at byte %d", err, at+1)
 	}
 	const context = 60
@@ -72,4 +75,9 @@ func (d *Decoder) malformed(record []byte, at int, err error) *Error {
 		from++
 	}
 	return &Error{Schema: -1, Reason: err, Value: "…" + clip(record[from:])}
+}
+
+// isNonFinite reports whether text begins as Python writes a number that JSON cannot hold.
+func isNonFinite(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("NaN")) || bytes.HasPrefix(text, []byte("Infinity"))
 }

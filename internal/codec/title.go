@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/eddyq/eddyq/internal/literal/rawjson"
 )
 
 const separators = ",;\t|"
@@ -39,7 +41,7 @@ func (s *Splitter) readHeader() error {
 	default:
 		err = s.findHeader(choices)
 	}
-	if err == nil {
+	if err == nil && s.header != nil {
 		s.framer = framerOf(s.header.separator)
 	}
 	return err
@@ -122,6 +124,9 @@ func (s *Splitter) findHeader(choices string) error {
 			s.drop(len(best.record))
 			return s.checkTitles(titles)
 		}
+		if len(titles) > 0 && found < 2 && s.readJSONBelow(titles, line) {
+			return nil
+		}
 		if found > most {
 			best.fault.Value = clip(s.inUTF8(trimEnding(best.record)))
 			most, blame = found, s.fail(best.fault)
@@ -168,6 +173,34 @@ func (s *Splitter) bestReading(all []reading) (best reading, found int) {
 type title struct {
 	line int
 	text []byte
+}
+
+// readJSONBelow reports whether the first pending line begins JSON. If so, what was taken for titles is a comment, a
+// log's banner or the end of a row that was cut, and is put back to be judged as rows.
+func (s *Splitter) readJSONBelow(titles []title, line []byte) bool {
+	text := bytes.TrimSpace(line)
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
+		return false
+	}
+	object := bytes.TrimLeft(text, "[ ")
+	if _, err := rawjson.Value(s.inUTF8(object), 0, s.limits.Depth); len(object) > 0 &&
+		(object[0] != '{' || err != nil && !errors.Is(err, rawjson.ErrEnd)) {
+		return false
+	}
+	document := text[0] == '[' || s.spansLines(line)
+	var above []byte
+	for i, t := range titles {
+		next := s.line
+		if i+1 < len(titles) {
+			next = titles[i+1].line
+		}
+		above = append(append(above, t.text...), bytes.Repeat([]byte{'\n'}, next-t.line)...)
+	}
+	s.pending, s.line = append(above, s.pending...), titles[0].line
+	if document {
+		s.readDocument()
+	}
+	return true
 }
 
 // checkTitles refuses to pass over a line that reads as a row, as when a file was sorted along with its header.
