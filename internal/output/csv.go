@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/eddyq/eddyq/internal/engine"
 )
@@ -74,6 +75,6 @@ func appendCSVText(dst, text []byte) []byte {
 
 // isFormula reports whether a spreadsheet might run text. Quotes do not prevent that; a leading apostrophe does.
 func isFormula(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r\n")
-	return len(text) > 0 && strings.IndexByte("=+-@", text[0]) >= 0
+	first, _ := utf8.DecodeRune(bytes.TrimLeft(text, " \t\r\n"))
+	return strings.ContainsRune("=+-@＝＋－＠", first) // spreadsheets in East Asian locales take the wide forms too
 }

@@ -62,7 +62,7 @@ func TestCSVKeepsTextAsText(t *testing.T) {
 	r, text := newRig(t, `[{name: q, sql: 'SELECT w AS "=w", n FROM s'}]`), &strings.Builder{}
 	w := output.NewCSV(text, r.queries)
 	r.deliver = w.Write
-	r.push(-1, "plain", "NULL", "", "a,b", "say \"hi\"\ntwice", " padded", "a;=1", "=1+1", "+1", "-x", "@sum", "\t=1")
+	r.push(-1, "plain", "NULL", "", "a,b", "say \"hi\"\ntwice", " padded", "a;=1", "=1+1", "+1", "-x", "@sum", "\t=1", "＝1")
 	expect(t, w, text, `
 _ts,"'=w",n
 <T>,plain,-1
@@ -78,6 +78,7 @@ twice",3
 <T>,"'-x",8
 <T>,"'@sum",9
 <T>,"'	=1",10
+<T>,"'＝1",11
 `)
 }
 
