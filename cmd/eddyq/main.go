@@ -23,6 +23,8 @@ import (
 // commands is the command line. Each command has a method Run(*console) error.
 type commands struct {
 	Run   runCommand   `cmd:"" help:"Run the rules over files, and print the results."`
+	Query queryCommand `cmd:"" help:"Run one query over files, with no rule file."`
+	Infer inferCommand `cmd:"" help:"Print a stream's declaration, worked out from its rows."`
 	Check checkCommand `cmd:"" help:"Report the rules' errors and warnings, and what each query gives."`
 	Serve serveCommand `cmd:"" help:"Run the rules as an HTTP service."`
 	Demo  demoCommand  `cmd:"" help:"Run the service on a generated market that drifts."`
@@ -34,6 +36,7 @@ const description = `eddyq runs many standing SQL queries at once over streams o
 
 Examples:
 
+	eddyq query 'SELECT sym, price FROM trades WHERE price > 100' trades.csv
 	eddyq check rules.yaml
 	eddyq run rules.yaml trades=trades.csv quotes=quotes.ndjson.gz
 	tail -f events.ndjson | eddyq run rules.yaml -`

@@ -74,3 +74,29 @@ func TestResultsFlowUntilTheirReaderLeaves(t *testing.T) {
 		t.Errorf("the run ended with %v and %q", err, stderr.String())
 	}
 }
+
+func TestQueryGoesOnFromThePreviewOfAPipe(t *testing.T) {
+	var stderr strings.Builder
+	query := exec.CommandContext(t.Context(), "eddyq", "query", "SELECT n FROM s", "-")
+	query.Stderr = &stderr
+	stdin, errIn := query.StdinPipe()
+	stdout, errOut := query.StdoutPipe()
+	if err := errors.Join(errIn, errOut, query.Start()); err != nil {
+		t.Fatal(err)
+	}
+	results := bufio.NewReader(stdout)
+	for _, step := range []struct{ write, want string }{{"n,w\n1,a\n2", `{"n":1}`}, {"3,b\n", `{"n":23}`}} {
+		if _, err := io.WriteString(stdin, step.write); err != nil {
+			t.Fatal(err)
+		}
+		if line, err := results.ReadString('\n'); !strings.Contains(line, step.want) {
+			t.Fatalf("after %q came %q, %v", step.write, line, err)
+		}
+	}
+	if _, err := io.WriteString(stdin, "4.5,c\n"); err != nil {
+		t.Fatal(err)
+	}
+	if err := query.Wait(); err == nil || !strings.HasPrefix(stderr.String(), "stdin:4: column n") || !strings.Contains(stderr.String(), "first rows") {
+		t.Errorf("the query ended with %v and %q", err, stderr.String())
+	}
+}

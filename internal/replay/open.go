@@ -3,6 +3,7 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,7 +63,7 @@ func (op *opener) argument(arg string) error {
 		return fmt.Errorf("%q names no file: write %sFILE, with no spaces", arg, arg)
 	case named && at >= 0:
 		return op.addAll(op.sources[at], path)
-	case len(expand(arg)) > 0:
+	case len(Expand(arg)) > 0:
 		return op.addAll(nil, arg) // a path may have a "=" of its own
 	case named && !strings.ContainsAny(name, `/\`):
 		return op.unknownName(name)
@@ -86,8 +87,8 @@ func (op *opener) unknownName(name string) error {
 	return fmt.Errorf("there is no stream or table named %q: %s", name, hint)
 }
 
-// expand returns the files that a path stands for. A shell leaves the glob in NAME=*.csv alone.
-func expand(path string) []string {
+// Expand returns the files that a path stands for. A shell leaves the glob in NAME=*.csv alone.
+func Expand(path string) []string {
 	if _, err := os.Lstat(path); err == nil || path == "-" {
 		return []string{path}
 	}
@@ -96,7 +97,7 @@ func expand(path string) []string {
 }
 
 func (op *opener) addAll(s *source, pattern string) error {
-	paths := expand(pattern)
+	paths := Expand(pattern)
 	if len(paths) == 0 {
 		paths = []string{pattern}
 	}
@@ -161,7 +162,19 @@ func (op *opener) open(path string) (*file, error) {
 			return nil, errors.New(`standard input can be read only once: give one "-", with _stream in each row`)
 		}
 		op.usedStdin = true
-		return openStdin(op.options.Stdin), nil
+	}
+	for _, p := range op.options.Previews {
+		if p.path == path && p.file.live {
+			return p.resume(), nil
+		}
+	}
+	return openFile(path, op.options.Stdin)
+}
+
+// openFile opens a path or "-", with errors that a user can act on.
+func openFile(path string, stdin io.Reader) (*file, error) {
+	if path == "-" {
+		return openStdin(stdin), nil
 	}
 	f, err := openPath(path)
 	switch pathErr, _ := errors.AsType[*fs.PathError](err); {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/machine"
 )
@@ -51,8 +50,8 @@ func (r *Replay) fetch(ctx context.Context, f *file) (*block, error) {
 		r.tick(f)
 		r.pushUntimed(f, &b.rows)
 	}
-	for _, bad := range b.rows.Bad {
-		r.reject(f, bad)
+	if err := r.reject(f, b); err != nil {
+		return nil, err
 	}
 	r.progress.Rows += uint64(b.rows.Len())
 	r.progress.Read += b.read - f.read
@@ -116,17 +115,6 @@ func deletesOf(deletes []bool, from, to int) []bool {
 		return nil
 	}
 	return deletes[from:to]
-}
-
-func (r *Replay) reject(f *file, bad *codec.Error) {
-	var source *catalog.Source
-	if bad.Schema >= 0 {
-		source = f.lanes[bad.Schema].source.Source
-	}
-	r.machine.Reject(source, 1)
-	if r.firstReject == nil {
-		r.firstReject = bad
-	}
 }
 
 // end closes a file that has ended with err. Of several faults, the one that counts is the first in time.

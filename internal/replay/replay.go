@@ -31,6 +31,9 @@ type Options struct {
 	Until   *int64    // the last instant; nil for the end of the input
 	Stdin   io.Reader // the file named "-"
 
+	// Previews are those of files among the arguments. A pipe goes on from its preview.
+	Previews []*Preview
+
 	// Output is where the machine's results go. It is flushed whenever the input has nothing ready,
 	// and its first error ends the replay.
 	Output interface {
@@ -66,6 +69,7 @@ type Replay struct {
 
 	progress    Progress
 	firstReject *codec.Error
+	rejects     io.Writer // nil unless bad rows are listed
 }
 
 // Run plays the files into the machine, which must be new and have [machine.Options.Replay].
