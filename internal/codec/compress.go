@@ -16,9 +16,7 @@ const (
 
 	zstdWindow = 128 << 20 // the most that the zstd command accepts unasked
 
-	// Ordinary data unpacks to a tenth of this ratio, and one that is measured needlessly only takes a little longer.
-	bombRatio = 64
-	bombSize  = 256 << 10
+	measureAt = 64 // an input is measured once it has unpacked to this part of its limit
 )
 
 // decompress puts a decompressor in front of the source, if what is pending calls for one.
@@ -29,17 +27,9 @@ func (s *Splitter) decompress() {
 	} else if !bytes.HasPrefix(s.pending, []byte(gzipMagic)) {
 		return
 	}
-	u, packed := &unpacker{format: format, limit: s.limits.Input}, s.meter
-	rest := s.rest(&packed)
-	if u.limit > 0 {
-		var err error
-		if u.head, err = io.ReadAll(io.LimitReader(rest, u.limit/bombRatio)); err != nil {
-			rest = endedReader{err}
-		}
-		u.unread.Reset(u.head)
-		rest = io.MultiReader(&u.unread, rest)
-	}
-	u.source = u.open(rest)
+	packed := s.meter
+	u := &unpacker{format: format, limit: packed.limit, packed: tape{source: s.rest(&packed), recording: packed.limit > 0}}
+	u.source = u.open(&u.packed)
 	s.meter = meter{source: u, limit: u.limit}
 }
 
@@ -53,9 +43,8 @@ type unpacker struct {
 	source io.Reader
 	format string
 
-	limit, total int64        // of the unpacked bytes
-	head         []byte       // the first packed bytes, if there is a limit and they have not been measured
-	unread       bytes.Reader // of head
+	limit, total int64 // of the unpacked bytes
+	packed       tape  // records if there is a limit, until the input has been measured
 }
 
 func (u *unpacker) open(packed io.Reader) (r io.Reader) {
@@ -86,12 +75,34 @@ func (u *unpacker) Read(p []byte) (int, error) {
 	return n, fmt.Errorf("the %s data is damaged or cut short: %w", u.format, err)
 }
 
-// isBomb measures, once, an input that swells suspiciously. Unpacking alone is far quicker than reading rows.
+// isBomb measures, once, an input that turns out to be large. Unpacking alone is far quicker than reading rows, and
+// keeps only the packed bytes. No ratio would do as a sign, since a bomb may begin with data that does not shrink.
 func (u *unpacker) isBomb() bool {
-	if u.head == nil || u.total < bombSize || u.total < bombRatio*int64(len(u.head)-u.unread.Len()) {
+	t := &u.packed
+	if !t.recording || u.total < u.limit/measureAt {
 		return false
 	}
-	n, _ := io.CopyN(io.Discard, u.open(bytes.NewReader(u.head)), u.limit+1) // the reading proper reports any damage
-	u.head = nil
+	used := t.kept.Len()
+	whole := u.open(io.MultiReader(bytes.NewReader(t.kept.Bytes()), t))
+	n, _ := io.CopyN(io.Discard, whole, u.limit+1) // the reading proper reports any damage
+	*t = tape{source: io.MultiReader(bytes.NewReader(t.kept.Bytes()[used:]), t.source)}
 	return n > u.limit
+}
+
+// A tape keeps what is read through it, while it is recording.
+type tape struct {
+	source    io.Reader
+	recording bool
+	kept      bytes.Buffer
+}
+
+func (t *tape) Read(p []byte) (int, error) {
+	n, err := t.source.Read(p)
+	if t.recording {
+		t.kept.Write(p[:n])
+	}
+	if err != nil {
+		t.source = endedReader{err} // for whoever comes to the end second
+	}
+	return n, err
 }

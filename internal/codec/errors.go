@@ -100,7 +100,7 @@ func clip(text []byte) string {
 // tooLong is the fault of a record past the limit. Its beginning is enough to make it.
 func tooLong(record []byte, limit int) *Error {
 	start := clip(record[:min(len(record), limit)])
-	return &Error{Schema: -1, Reason: fmt.Errorf("%w of %s", ErrRowSize, size(int64(limit))), Value: start, Record: start}
+	return &Error{Schema: -1, Reason: fmt.Errorf("%w of %s (row_size)", ErrRowSize, size(int64(limit))), Value: start, Record: start}
 }
 
 func size(bytes int64) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,8 @@ func TestCompression(t *testing.T) {
 	check(t, only(schemaOf("s", "n:int")),
 		example{"gzip", gzipped(t, "n\n1\n") + gzipped(t, "2"), "2: 1\n3: 2"},
 		example{"zstd", string(encoder.EncodeAll([]byte(`{"n":1}`), nil)), "1: 1"},
+		example{"zstd after a frame to skip", "\x50\x2a\x4d\x18\x01\x00\x00\x00x" + string(encoder.EncodeAll([]byte("n\n1"), nil)), "2: 1"},
+		example{"a huge zstd window", zstdMagic + "\x00\x98\x01\x00\x00", "stop in: the zstd window is larger than the limit of 128 MiB"},
 		example{"empty", gzipped(t, ""), ""},
 		example{"a row that may be cut short is not read", cut[:len(cut)-4], "2: 1\nstop in: the gzip data is damaged or cut short"},
 		example{"only a magic number", gzipMagic, "stop in: the gzip data is damaged or cut short"},
@@ -63,12 +66,53 @@ func TestLimits(t *testing.T) {
 			skip in:2: the row is longer than the limit
 			skip in:5: the row is longer than the limit`},
 		example{"a header", long + "\x00\n", "stop in:1: the row is longer than the limit"},
-		example{"depth", lines(`{"x":[[1]]}`, `{"x":[[[1]]]}`), "1: null\nskip in:2: JSON is nested deeper than the limit of 3"},
+		example{"depth", lines(`{"x":[[1]]}`, `{"x":[[[1]]]}`), "1: null\nskip in:2: JSON is nested deeper than the limit of 3 (json_depth)"},
+		example{"an array", lines("[", `{"s":"`+long+`"},`, `{"x":[[[1]]]},`, `{"s":      "`+long[:12]+`"}]`), `
+			4: "xxxxxxxxxxxx"
+			skip in:2: the row is longer than the limit of 20 bytes (row_size)
+			skip in:3: JSON is nested deeper than the limit of 3`},
 	)
 	p := newParser(t, Options{Schemas: []*Schema{schemaOf("s", "s:string")}, Limits: Limits{Input: 1 << 20}})
 	_, err := drain(p.NewReader(strings.NewReader(gzipped(t, strings.Repeat("\n", 2<<20))), "in"))
 	if !errors.Is(err, ErrInputSize) {
 		t.Errorf("an input past the limit gave %v", err)
+	}
+}
+
+func TestBombsAreRefusedBeforeTheirRowsAreRead(t *testing.T) {
+	const limit = 16 << 20
+	p := newParser(t, Options{Schemas: []*Schema{schemaOf("s", "s:string")}, Limits: Limits{Input: limit}})
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rng, noise := rand.New(rand.NewPCG(1, 1)), []byte("s\n")
+	for range 40_000 { // which hardly shrinks
+		noise = fmt.Appendf(noise, "%x\n", rng.Uint64())
+	}
+	for format, pack := range map[string]func(string) string{
+		"gzip": func(text string) string { return gzipped(t, text) },
+		"zstd": func(text string) string { return string(encoder.EncodeAll([]byte(text), nil)) },
+	} {
+		read := func(packed string) (rows int, _ error) {
+			for r := p.NewReader(strings.NewReader(packed), "in"); ; {
+				got, err := r.Next()
+				if err != nil {
+					return rows, err
+				}
+				rows += got.Len()
+			}
+		}
+		head, mebibyte := pack(string(noise)), pack(strings.Repeat("1234567\n", 1<<17))
+		if rows, err := read(head + strings.Repeat(mebibyte, 16)); !errors.Is(err, ErrInputSize) || rows > 40_000 {
+			t.Errorf("%s: a bomb gave %v after %d rows", format, err, rows)
+		}
+		if rows, err := read(head + mebibyte); !errors.Is(err, io.EOF) || rows != 40_000+1<<17 {
+			t.Errorf("%s: an input that was measured gave %v after %d rows", format, err, rows)
+		}
+		if _, err := read(head[:len(head)-9]); !strings.Contains(err.Error(), "cut short") {
+			t.Errorf("%s: a cut input that was measured gave %v", format, err)
+		}
 	}
 }
 
@@ -92,7 +136,7 @@ func (e endless) Read(p []byte) (int, error) {
 }
 
 func TestHugeRowsTakeBoundedMemory(t *testing.T) {
-	for _, start := range []string{`{"s":"`, "s\n\"", "s"} {
+	for _, start := range []string{`{"s":"`, "s\n\"", "s", `[{"s":"`, "{\n\"s\":", "s\r", "s\x00\n\x00"} {
 		r := newParser(t, only(schemaOf("s", "s:string"))).NewReader(io.MultiReader(strings.NewReader(start), endless('x')), "in")
 		if _, err := drain(r); !errors.Is(err, ErrRowSize) || !strings.Contains(err.Error(), "1 MiB") {
 			t.Errorf("%q and then no end gave %v", start, err)

@@ -108,7 +108,7 @@ func (d *Decoder) convertJSON(s *slot, c cell) (cell, error) {
 }
 
 func tooDeep(limit int) error {
-	return fmt.Errorf("%w of %d", rawjson.ErrDepth, limit)
+	return fmt.Errorf("%w of %d (json_depth)", rawjson.ErrDepth, limit)
 }
 
 func (f *field) checkString(text []byte) error {
