@@ -14,7 +14,7 @@ import (
 )
 
 type serveCommand struct {
-	Rules string `arg:"" optional:"" help:"The rule file."`
+	Rules string `arg:"" optional:"" help:"The rule file. SIGHUP reads it again."`
 
 	Memory  bool         `name:"storage.memory" help:"Keep nothing on disk. This version never does, with or without the flag."`
 	Service serviceFlags `embed:""`
@@ -57,7 +57,7 @@ func (c *serveCommand) Run(con *console) error {
 		return err
 	}
 	if c.Rules == "" {
-		config.Log.Warn("No rule file was given, so there are no streams and no queries")
+		config.Log.Warn("No rule file was given, so there are no streams and no queries until some are defined over HTTP")
 	} else if config.Rules, err = logRules(config.Log, c.Rules); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (c *serveCommand) Run(con *console) error {
 	} else if err != nil {
 		return err
 	}
-	defer onHangup(func() { _ = s.ReloadTokens() })() // it logs its own error
+	defer onHangup(func() { _, _ = s.Reload() })() // it logs its own outcome
 	return s.Run(ctx)
 }
 

@@ -20,6 +20,8 @@ type (
 	Position = rulefile.Position
 	// Limits bound what eddyq accepts. Only Memory can be zero in a catalog's.
 	Limits = rulefile.Limits
+	// A Snapshot holds a rule file and all the files that it names.
+	Snapshot = rulefile.Snapshot
 )
 
 // A Catalog is a set of definitions that have passed every check. Callers only read its fields.

@@ -19,29 +19,45 @@ type Change struct {
 	Successions []Succession
 
 	checked *draft
-	touches []func() // to the definitions that stay
+	dropped map[string]bool // by folded name
+	touches []func()        // to the definitions that stay
 }
 
-// A Summary tells a user what a change does, by name.
-type Summary struct {
-	Created, Replaced, Deleted []string
-	Warnings                   Problems
-}
+// Drops reports whether the change deletes what has a name, even if it then creates it again.
+func (ch *Change) Drops(name string) bool { return ch.dropped[fold(name)] }
 
 // A Succession is a query that goes on under its name. If New is Old, only its instances change.
 type Succession struct {
 	Old, New  *Query
-	HasParams bool              // whether the edit gives its instances
-	Instances []*plan.Instances // those that it gives
+	Instances []*plan.Instances // those that the edit gives
+
+	all    bool            // whether the edit has the say over every instance
+	listed map[string]bool // or else over these, which the old definition gave
+}
+
+// newSuccession returns the succession in which stated has the params that the edit gives.
+func newSuccession(old, next, stated *Query) Succession {
+	s := Succession{Old: old, New: next, Instances: stated.instances, all: old.FromFile && (old.HasParams || stated.HasParams)}
+	if stated.HasParams && old.listed != nil {
+		s.listed = old.listed.ids
+	}
+	return s
 }
 
 // Withdraws reports whether an instance that Old has is to go, unless the edit gives it again.
-// It was given by the old definition, and the edit has the say over those.
-func (s *Succession) Withdraws(id []byte) bool {
-	if s.Old.FromFile {
-		return s.Old.HasParams
+func (s *Succession) Withdraws(id []byte) bool { return s.all || s.listed[string(id)] }
+
+// Given returns the ids of Instances.
+func (s *Succession) Given() map[string]bool { return idsOf(s.Instances) }
+
+func idsOf(groups []*plan.Instances) map[string]bool {
+	ids := map[string]bool{}
+	for _, group := range groups {
+		for row := range group.IDs.Len() {
+			ids[string(group.IDs.Text(row))] = true
+		}
 	}
-	return s.HasParams && s.Old.listed != nil && s.Old.listed.ids[string(id)]
+	return ids
 }
 
 // Limits returns the limits that are in force after the change.
@@ -105,12 +121,7 @@ type listing struct {
 
 // list notes that q's instances came from params.
 func (q *Query) list(params *rulefile.Params) {
-	q.listed = &listing{digest: digest(params), ids: map[string]bool{}}
-	for _, group := range q.instances {
-		for row := range group.IDs.Len() {
-			q.listed.ids[string(group.IDs.Text(row))] = true
-		}
-	}
+	q.listed = &listing{digest: digest(params), ids: idsOf(q.instances)}
 }
 
 func (l *listing) is(params *rulefile.Params) bool { return l != nil && l.digest == digest(params) }

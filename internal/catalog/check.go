@@ -79,7 +79,7 @@ func (s *scope) checkQuery(def *rulefile.Query, q *Query, mayWait bool) Problems
 			"write :name in the SQL where a value from the rows should stand"))
 	}
 	// Even with no template to bind them to, the rows' own mistakes can be told.
-	rows, unreadable := readParams(def.Params, s.rules.Limits)
+	rows, unreadable := readParams(def.Params, s.rules)
 	problems = append(problems, unreadable...)
 	if rows != nil {
 		var unfit Problems

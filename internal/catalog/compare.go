@@ -19,7 +19,7 @@ func (p *planner) compare() (err error) {
 		err = cmp.Or(err, p.meet(def.Name, "window", false, func(old definition) bool { return sameWindow(old.window, def) }))
 	}
 	p.rules.Queries = slices.DeleteFunc(p.rules.Queries, func(def *rulefile.Query) bool {
-		return p.form == scriptForm && def.View != nil && def.View.IfNotExists && p.base.Kind(def.Name.Value) == "view" &&
+		return p.verb == Script && def.View != nil && def.View.IfNotExists && p.base.Kind(def.Name.Value) == "view" &&
 			!p.hidden[fold(def.Name.Value)]
 	})
 	for _, def := range p.rules.Queries {
@@ -40,14 +40,14 @@ func (p *planner) meet(name rulefile.Text, kind string, mayReplace bool, same fu
 	oldKind, _ := old.describe()
 	switch {
 	case oldKind == "":
-	case p.form == fileForm && !*old.fromFile():
+	case p.verb == Reload && !*old.fromFile():
 		return refusef(ErrConflict, name.Position(), "%s: the %s %q was defined over HTTP: delete it first, or use another name",
 			name.Position(), oldKind, old.name())
-	case p.form != fileForm && *old.fromFile():
+	case p.verb != Reload && *old.fromFile():
 		return refuseFromFile(old, name.Position())
-	case p.form != fileForm && oldKind != kind:
+	case p.verb != Reload && oldKind != kind:
 		return refusef(ErrConflict, name.Position(), "%q is a %s already: %s", old.name(), oldKind, oneNamespace)
-	case p.form == scriptForm && !mayReplace:
+	case p.verb == Script && !mayReplace:
 		return refusef(ErrConflict, name.Position(), "the %s %q exists already: put DROP %s before this, or replace it with PUT",
 			kind, old.name(), strings.ToUpper(kind))
 	case twice || oldKind != kind || old.name() != name.Value || !same(old):

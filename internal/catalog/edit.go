@@ -1,48 +1,62 @@
 package catalog
 
-import "github.com/eddyq/eddyq/queries/rulefile"
+import (
+	"fmt"
 
-// An Edit is a wish to change a catalog. It has been read, but not yet held against any catalog.
-// It serves for one call of [Catalog.Plan].
-type Edit struct {
-	rules    *rulefile.Rules
-	problems Problems
-	form     form
-}
-
-// A form says what an edit means by a name that is taken, and by one that it leaves out.
-type form uint8
-
-const (
-	entryForm  form = iota // it replaces the definition
-	scriptForm             // it is refused, unless the statement says otherwise
-	fileForm               // it replaces the rule file's, and those of the file that it leaves out go
+	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
-// Put returns the edit that creates or replaces one stream, table, window, query or view (the kind).
-// The text is its entry in a rule file, as YAML or JSON.
-func Put(kind, name string, text []byte, limits Limits) *Edit {
-	rules, problems := rulefile.ParseEntry(kind, name, text, limits)
-	return &Edit{rules, problems, entryForm}
+// An Edit is a wish to change a catalog. It is plain data, and what it does depends only on the catalog that it meets.
+type Edit struct {
+	Verb  Verb
+	Kind  string             // for Put and Delete: stream, table, window, query or view
+	Name  string             // likewise
+	Text  []byte             // for Put, the entry of a rule file as YAML or JSON; for Script, the statements
+	Files *rulefile.Snapshot // for Reload
 }
 
-// Delete returns the edit that removes one definition.
-func Delete(kind, name string) *Edit {
-	return &Edit{rules: &rulefile.Rules{Drops: []rulefile.Drop{{Kind: kind, Name: rulefile.Text{Value: name}}}}}
+// A Verb says what an edit means by a name that is taken, and by one that it leaves out.
+type Verb uint8
+
+// The verbs.
+const (
+	Put    Verb = iota + 1 // creates one definition, or replaces it
+	Delete                 // removes one
+	Script                 // runs statements, which replace a definition only if they say so
+	Reload                 // puts a rule file in the place of all that it defined before
+)
+
+// ReadReload returns the edit that reloads a rule file, with all the files that it names. The error is a [Problems].
+func ReadReload(path string) (Edit, error) {
+	files, rules, problems := rulefile.Capture(path, rulefile.DefaultLimits())
+	if problems.HasErrors() {
+		_, problems = fromFile(rules, problems) // to tell the errors in its SQL too
+		return Edit{}, problems
+	}
+	return Edit{Verb: Reload, Files: files}, nil
 }
 
-// Statements returns the edit that a script of SQL makes.
-func Statements(text []byte, limits Limits) *Edit {
-	rules, problems := rulefile.ParseStatements(text, limits)
-	return &Edit{rules, problems, scriptForm}
-}
-
-// Reload returns the edit that puts a rule file in the place of what it defined before.
-// The file is first checked alone, so that a service that takes it could also start from it.
-func Reload(path string) *Edit {
-	rules, problems := rulefile.Load(path, rulefile.DefaultLimits())
-	_, problems = fromFile(rules, problems)
-	return &Edit{rules, problems, fileForm}
+// read returns the rules that an edit states, which are nil if they are of no further use.
+func (c *Catalog) read(e Edit) (*rulefile.Rules, Problems) {
+	switch e.Verb {
+	case Put:
+		if def := c.names[fold(e.Name)]; def != (definition{}) {
+			e.Name = def.name() // names ignore case, so another spelling is no change
+		}
+		return rulefile.ParseEntry(e.Kind, e.Name, e.Text, c.Limits)
+	case Delete:
+		return &rulefile.Rules{Limits: c.Limits, Drops: []rulefile.Drop{{Kind: e.Kind, Name: rulefile.Text{Value: e.Name}}}}, nil
+	case Script:
+		return rulefile.ParseStatements(e.Text, c.Limits)
+	case Reload:
+		// The file is checked alone first, so that a service that takes it could also start from it.
+		rules, problems := e.Files.Load(rulefile.DefaultLimits())
+		if _, problems = fromFile(rules, problems); problems.HasErrors() {
+			return nil, problems
+		}
+		return rules, problems
+	}
+	return nil, Problems{{File: rulefile.Body, Message: fmt.Sprintf("unknown verb %d", e.Verb)}}
 }
 
 // position returns the place of a name in an edit, which has none if it came with no text.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ func (p *planner) keep() (problems Problems) {
 
 // keepSource lets s stand for old, with the same rows. Requests in flight go on parsing by old.
 func (p *planner) keepSource(old, s *Source) {
+	if !bytes.Equal(old.JSON(), s.JSON()) {
+		p.NoteUpdate(s.Name)
+	}
 	if stated := s.Stream; stated != nil {
 		p.touches = append(p.touches, func() { old.Stream.Idle = stated.Idle })
 	}
@@ -44,6 +48,9 @@ func (p *planner) keepSource(old, s *Source) {
 }
 
 func (p *planner) keepQuery(q *Query, def *rulefile.Query) (problems Problems) {
+	if q.Description != def.Description {
+		p.NoteUpdate(q.Name)
+	}
 	p.touches = append(p.touches, func() { q.Description, q.Defined = def.Description, def.Name.Position() })
 	if def.Params == nil && !q.HasParams || def.Params != nil && q.listed.is(def.Params) {
 		return nil
@@ -51,7 +58,7 @@ func (p *planner) keepQuery(q *Query, def *rulefile.Query) (problems Problems) {
 	next := &Query{HasParams: def.Params != nil}
 	if next.HasParams {
 		var rows *paramRows
-		if rows, problems = readParams(def.Params, p.rules.Limits); rows != nil {
+		if rows, problems = readParams(def.Params, p.rules); rows != nil {
 			var unfit Problems
 			next.instances, unfit = bind(q.template, rows)
 			next.Instances, problems = rows.cells.Len, append(problems, unfit...)
@@ -60,7 +67,7 @@ func (p *planner) keepQuery(q *Query, def *rulefile.Query) (problems Problems) {
 			next.list(def.Params)
 		}
 	}
-	p.Successions = append(p.Successions, Succession{Old: q, New: q, HasParams: next.HasParams, Instances: next.instances})
+	p.Successions = append(p.Successions, newSuccession(q, q, next))
 	p.touches = append(p.touches, func() { q.HasParams, q.Instances, q.listed = next.HasParams, next.Instances, next.listed })
 	return problems
 }
@@ -92,12 +99,20 @@ func (p *planner) reindex() error {
 		if p.hidden[fold(w.Name)] || !stated && !named[w] {
 			continue
 		}
-		if w.FromFile && p.form != fileForm {
+		if w.FromFile && p.verb != Reload {
 			return refuseFromFile(definition{window: w}, Position{})
 		}
 		next := &Window{Name: w.Name, Plan: &plan.Materialized{Stream: w.Plan.Stream}}
 		p.reindexed[w] = next
-		p.touches = append(p.touches, func() { w.Indexes, w.Plan.Indexed = next.Indexes, next.Plan.Indexed })
+		p.touches = append(p.touches, func() {
+			same := func(a, b Index) bool {
+				return a.Name == b.Name && a.Hash == b.Hash && slices.Equal(a.Columns, b.Columns)
+			}
+			if !slices.EqualFunc(w.Indexes, next.Indexes, same) {
+				p.NoteUpdate(w.Name)
+			}
+			w.Indexes, w.Plan.Indexed = next.Indexes, next.Plan.Indexed
+		})
 		if !stated {
 			p.restateIndexes(w, p.texts(definition{window: w}))
 		}

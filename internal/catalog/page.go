@@ -25,3 +25,20 @@ func (c *Catalog) Page(kind, after string, size int, matches func(name string) b
 
 // ReadBy returns how many queries name something in their SQL.
 func (c *Catalog) ReadBy(name string) int { return len(c.readers[fold(name)]) }
+
+// Names returns up to most names of one kind, for suggestions, and whether those are all. Views count as queries too.
+func (c *Catalog) Names(kind string, most int) (names []string, all bool) {
+	looked := 0
+	for def := range c.all() {
+		if def.query != nil && kind != "query" && kind != "view" {
+			break
+		}
+		if is, _ := def.describe(); is == kind || kind == "query" && def.query != nil {
+			names = append(names, def.name())
+		}
+		if looked++; looked == most {
+			return names, false
+		}
+	}
+	return names, true
+}

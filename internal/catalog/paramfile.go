@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/codec"
@@ -23,9 +22,9 @@ type paramFile struct {
 	written [][]bool // by column and row, whether a NULL was written as null; made when first needed
 }
 
-func readParamFile(name rulefile.Text, limits Limits) (*paramRows, Problems) {
-	f := &paramFile{path: name.Value, limits: codec.Limits{Row: limits.RowSize, Depth: limits.JSONDepth}}
-	f.open = func() (io.ReadCloser, error) { return os.Open(name.Value) }
+func readParamFile(name rulefile.Text, rules *rulefile.Rules) (*paramRows, Problems) {
+	f := &paramFile{path: name.Value, limits: codec.Limits{Row: rules.Limits.RowSize, Depth: rules.Limits.JSONDepth}}
+	f.open = func() (io.ReadCloser, error) { return rules.Snapshot.Open(name.Value) }
 	err := f.read()
 	if fault, ok := errors.AsType[*codec.Error](err); ok {
 		return nil, Problems{badInput(fault)}

@@ -16,37 +16,34 @@ import (
 type planner struct {
 	*draft
 	*Change
-	form     form
+	verb     Verb
 	going    []definition    // the hidden ones
-	dropped  map[string]bool // by folded name, like the next
-	stated   map[string]bool // what the edit defines
+	stated   map[string]bool // the folded names of what the edit defines
 	restated map[string]bool // by the name of the file in their problems
 	unindex  []string        // the dropped indexes
 }
 
 // Plan checks an edit against c, and changes nothing. The error is a [Problems] for mistakes in the edit itself,
 // and otherwise a [*Refusal].
-func (c *Catalog) Plan(e *Edit) (*Change, error) {
-	if e.problems.HasErrors() && e.form == fileForm {
-		return nil, e.problems
+func (c *Catalog) Plan(e Edit) (*Change, error) {
+	rules, problems := c.read(e)
+	if rules == nil {
+		return nil, problems
 	}
-	if e.form != fileForm {
-		e.rules.Limits = c.Limits
-	}
-	d := newDraft(c, e.rules)
+	d := newDraft(c, rules)
 	d.hidden, d.reindexed = map[string]bool{}, map[*Window]*Window{}
 	p := &planner{
-		draft: d, Change: &Change{Added: d.added, checked: d}, form: e.form,
-		dropped: map[string]bool{}, stated: map[string]bool{}, restated: map[string]bool{},
+		draft: d, Change: &Change{Added: d.added, checked: d, dropped: map[string]bool{}}, verb: e.Verb,
+		stated: map[string]bool{}, restated: map[string]bool{},
 	}
 	for _, step := range []func() error{p.drop, p.compare, p.spread, p.reindex} {
 		if err := step(); err != nil {
-			return nil, cmp.Or(e.problems.Err(), err)
+			return nil, cmp.Or(problems.Err(), err)
 		}
 	}
 	found := p.keep()
 	p.restate()
-	if err := p.judge(e.problems, append(found, p.checkAll()...)); err != nil {
+	if err := p.judge(problems, append(found, p.checkAll()...)); err != nil {
 		return nil, err
 	}
 	p.conclude()
@@ -84,7 +81,7 @@ func (p *planner) drop() error {
 
 // spread hides what a reloaded file has left out, and then whatever reads a hidden definition.
 func (p *planner) spread() error {
-	if p.form == fileForm {
+	if p.verb == Reload {
 		for def := range p.base.all() {
 			if name := fold(def.name()); *def.fromFile() && !p.stated[name] {
 				p.dropped[name] = true
@@ -133,10 +130,10 @@ func (p *planner) judge(read, found Problems) error {
 // conclude lists what goes, and marks what comes with its origin.
 func (p *planner) conclude() {
 	for name, def := range p.names {
-		*def.fromFile() = p.form == fileForm && p.stated[name]
+		*def.fromFile() = p.verb == Reload && p.stated[name]
 	}
 	for _, def := range p.rules.Queries {
-		if p.form != fileForm && def.Params != nil {
+		if p.verb != Reload && def.Params != nil {
 			p.lookup(def.Name.Value).query.list(def.Params)
 		}
 	}
@@ -170,11 +167,10 @@ func (p *planner) conclude() {
 
 // succeed notes that one query takes the place of another.
 func (p *planner) succeed(old, next *Query) {
-	s := Succession{Old: old, New: next, HasParams: next.HasParams, Instances: next.instances}
+	p.Successions = append(p.Successions, newSuccession(old, next, next))
 	if !p.stated[fold(old.Name)] {
 		next.HasParams, next.Instances, next.listed = old.HasParams, old.Instances, old.listed
 	}
-	p.Successions = append(p.Successions, s)
 }
 
 // texts returns the maker of Texts for a definition that is restated.

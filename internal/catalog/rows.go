@@ -47,10 +47,10 @@ func paramKey(name string) string { return underscores.Replace(fold(strings.Trim
 var underscores = strings.NewReplacer(" ", "_", "-", "_")
 
 // readParams returns the rows under a query's params key, or nil if there are none to bind.
-func readParams(params *rulefile.Params, limits Limits) (*paramRows, Problems) {
+func readParams(params *rulefile.Params, rules *rulefile.Rules) (*paramRows, Problems) {
 	switch {
 	case params.File.Value != "":
-		return readParamFile(params.File, limits)
+		return readParamFile(params.File, rules)
 	case len(params.Rows) == 0:
 		return nil, nil
 	}

@@ -22,3 +22,6 @@ func (c *Catalog) CheckSelect(file, name, sql string) (*Query, Problems) {
 	}
 	return q, problems
 }
+
+// IsSelect reports whether a text is for [Catalog.CheckSelect], rather than a [Script].
+func IsSelect(text []byte) bool { return rulefile.IsSelect(text) }

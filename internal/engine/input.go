@@ -111,6 +111,7 @@ func (e *Engine) build(s *compile.Source, rows column.Selection, instants []int6
 func (e *Engine) Change(t *plan.Table, rows *column.Batch, deletes []bool) Receipt {
 	e.graph.Settle()
 	in := e.inputs[e.graph.Source(t)]
+	in.accepted += uint64(rows.Len)
 	receipt := Receipt{Accepted: rows.Len, Earliest: window.Never}
 	e.instants = e.instants[:0]
 	for row := range rows.Len {

@@ -103,6 +103,7 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 	}
 	e.graph.AddInstances(q.compiled, in.Plan, params, added)
 	e.instances += len(added)
+	q.Started += uint64(len(added))
 	e.startFresh()
 	for i, instance := range added {
 		if in.Expires != nil && !in.Expires.IsNull(int(rows[i])) {

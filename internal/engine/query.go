@@ -16,6 +16,7 @@ type Query struct {
 	// Columns gives the results' names. Their types are in the results, as a parameter may be either kind of number.
 	Columns  []column.Field
 	Template bool
+	Started  uint64 // how many of its instances have ever started
 
 	isStream  bool
 	retired   int

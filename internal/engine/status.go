@@ -8,6 +8,7 @@ import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/internal/keys"
+	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // Status is where a query stands.
@@ -39,6 +40,27 @@ func (e *Engine) Status(q *Query) Status {
 				s.HeldBy = slowest.Name
 			}
 		}
+	}
+	return s
+}
+
+// SourceStatus is where a stream or a table stands.
+type SourceStatus struct {
+	Accepted, Late uint64
+	Pending        int  // rows that wait for the watermark
+	Started        bool // whether it has one
+	Watermark      int64
+}
+
+// SourceStatus returns where a stream or a table that has been added stands.
+func (e *Engine) SourceStatus(declared plan.Source) SourceStatus {
+	in := e.inputs[e.graph.Source(declared)]
+	s := SourceStatus{Accepted: in.accepted, Late: in.late}
+	if in.source.Stream != nil {
+		s.Watermark, s.Started = e.watermark(in)
+	}
+	if in.reorder != nil {
+		s.Pending = in.reorder.Waiting()
 	}
 	return s
 }

@@ -66,7 +66,7 @@ func (c reject) apply(m *Machine) done {
 // define starts definitions that the catalog has accepted: all of the queries, or none.
 type define struct {
 	added  *catalog.Addition
-	tables []Input // the contents of their files
+	tables []tableFile
 }
 
 func (c define) apply(m *Machine) error {
@@ -75,8 +75,8 @@ func (c define) apply(m *Machine) error {
 			return fmt.Errorf("%s: %s %s: %w", s.Defined, s.Kind(), s.Name, err)
 		}
 	}
-	for _, rows := range c.tables {
-		push(rows).apply(m)
+	for _, t := range c.tables {
+		m.load(t)
 	}
 	for _, w := range c.added.Windows {
 		if err := m.addWindow(w); err != nil {
@@ -96,14 +96,10 @@ type removeQuery string
 
 func (c removeQuery) apply(m *Machine) error {
 	q := m.catalog.Query(string(c))
-	if err := m.catalog.RemoveQuery(string(c)); err != nil || m.queries[q] == nil {
+	if err := m.catalog.RemoveQuery(string(c)); err != nil {
 		return err
 	}
-	delete(m.queries, q)
-	if m.options.Removed != nil {
-		m.options.Removed(q.Name)
-	}
-	return m.engine.RemoveQuery(q.Name)
+	return m.stopQuery(q, true)
 }
 
 // addInstances adds to a template, or replaces, instances that are already typed.

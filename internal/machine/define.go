@@ -2,14 +2,9 @@ package machine
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/catalog"
-	"github.com/eddyq/eddyq/internal/codec"
-	"github.com/eddyq/eddyq/internal/column"
 )
 
 // Define adds the definitions in the text of a rule file, whose queries may read the sources already there.
@@ -18,6 +13,8 @@ import (
 // If the rules have errors, the error is a [catalog.Problems] and nothing changes. After any other error, such as
 // a bad row in a table's file, none of the queries is added, but the streams, tables and windows stay declared.
 func (m *Machine) Define(name string, text []byte, dir string) (catalog.Problems, error) {
+	m.defining.Lock()
+	defer m.defining.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	added, problems := m.catalog.Add(name, text, dir)
@@ -36,7 +33,7 @@ func (m *Machine) install(added *catalog.Addition) error {
 	c := define{added: added}
 	var err error
 	if !m.options.Replay {
-		c.tables, err = m.readTables(added.Sources)
+		c.tables, err = m.readTables(added.Sources, nil, m.catalog.Limits)
 	}
 	if err != nil {
 		c = define{added: &catalog.Addition{Sources: added.Sources, Windows: added.Windows}}
@@ -79,49 +76,4 @@ func (m *Machine) addQuery(q *catalog.Query) error {
 	}
 	m.queries[q] = running
 	return addInstances{q, groups}.apply(m)
-}
-
-// readTables returns the contents of the files that tables name.
-func (m *Machine) readTables(sources []*catalog.Source) (tables []Input, err error) {
-	for _, s := range sources {
-		if s.File == "" {
-			continue
-		}
-		rows, err := m.readTable(s)
-		if err != nil {
-			return nil, err
-		}
-		tables = append(tables, rows)
-	}
-	return tables, nil
-}
-
-func (m *Machine) readTable(s *catalog.Source) (Input, error) {
-	limits := codec.Limits{Row: m.catalog.Limits.RowSize, Depth: m.catalog.Limits.JSONDepth}
-	parser, err := codec.NewParser(codec.Options{Schemas: []*codec.Schema{s.Schema}, Limits: limits})
-	if err != nil {
-		return Input{}, fmt.Errorf("table %s: %w", s.Name, err)
-	}
-	file, err := os.Open(s.File)
-	if err != nil {
-		return Input{}, fmt.Errorf("table %s: %w", s.Name, err)
-	}
-	defer func() { _ = file.Close() }()
-
-	all, reader := Input{Source: s, Rows: column.NewBatch(s.Schema.Types()...)}, parser.NewReader(file, s.File)
-	for {
-		rows, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return Input{}, err
-		}
-		part := &rows.Parts[0]
-		all.Rows.AppendRange(&part.Batch, 0, part.Batch.Len)
-		all.Deletes = append(all.Deletes, part.Deletes...)
-		all.Deletes = append(all.Deletes, make([]bool, all.Rows.Len-len(all.Deletes))...)
-		if len(rows.Bad) > 0 {
-			reject{s.Name, len(rows.Bad)}.apply(m)
-		}
-	}
 }

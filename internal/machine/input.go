@@ -21,7 +21,11 @@ type Input struct {
 // ErrStale is the error for a source that has been replaced or deleted since it was looked up.
 var ErrStale = errors.New("the source has been replaced or deleted")
 
-func (m *Machine) isStale(s *catalog.Source) bool { return m.catalog.Source(s.Name) != s }
+// isStale is false for a source that has changed only in how its rows are parsed.
+func (m *Machine) isStale(s *catalog.Source) bool {
+	now := m.catalog.Source(s.Name)
+	return now == nil || now.Plan() != s.Plan()
+}
 
 // Push applies rows as one command, and delivers their results before it returns. It copies what it keeps.
 // It accepts no rows for a source that has been replaced or deleted.

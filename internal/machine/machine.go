@@ -6,6 +6,7 @@
 package machine
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/stats"
+	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // Options configure a Machine. The functions are called with the machine locked, so they must not call it.
@@ -43,6 +45,10 @@ type Options struct {
 type Machine struct {
 	options Options
 
+	// Whatever changes the catalog or checks SQL against it holds defining, and then mu. Either one is enough to read it.
+	defining sync.Mutex
+	loaded   map[*plan.Table]digest // the tables' files; guarded like the catalog
+
 	mu       sync.Mutex
 	catalog  *catalog.Catalog
 	engine   *engine.Engine
@@ -64,7 +70,7 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 		o.Now = time.Now
 	}
 	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
-	m.selects = map[string]adHoc{}
+	m.selects, m.loaded = map[string]adHoc{}, map[*plan.Table]digest{}
 	start := time.Now()
 	m.engine = engine.New(engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire, Limits: runTimeLimits(c),
@@ -78,7 +84,10 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 }
 
 func runTimeLimits(c *catalog.Catalog) engine.Limits {
-	return engine.Limits{InstantResults: c.Limits.InstantResults, AdvanceResults: c.Limits.AdvanceResults, WaitingRows: c.Limits.WaitingRows}
+	return engine.Limits{
+		InstantResults: c.Limits.InstantResults, AdvanceResults: c.Limits.AdvanceResults, WaitingRows: c.Limits.WaitingRows,
+		Memory: cmp.Or(c.Limits.Memory, defaultMemory()),
+	}
 }
 
 func (m *Machine) publish(results *engine.Results) {

@@ -14,7 +14,7 @@ var ErrNoQuery = errors.New("there is no query")
 
 func noQuery(name string) error { return fmt.Errorf("%w named %q", ErrNoQuery, name) }
 
-// A Query describes a running query or template. It never changes.
+// A Query describes a running query or template. Only what [catalog.Query] says may change does, at a [Machine.Edit].
 type Query struct {
 	*catalog.Query
 	Columns []column.Field
@@ -72,6 +72,8 @@ func (m *Machine) Limits() catalog.Limits {
 // RemoveQuery stops a query, or a template with all its instances, and frees its name.
 // If another query reads it, the error wraps [catalog.ErrInUse].
 func (m *Machine) RemoveQuery(name string) error {
+	m.defining.Lock()
+	defer m.defining.Unlock()
 	if m.Query(name) == nil {
 		return noQuery(name)
 	}

@@ -24,6 +24,8 @@ var ErrSelectEnded = errors.New("the SELECT has ended")
 // are a [catalog.Problems], which call the text file. The context that it returns ends with ctx, or with a cause
 // if the query fails or loses what it reads. The caller must call stop, after which there are no more results.
 func (m *Machine) Select(ctx context.Context, file, name, sql string) (running context.Context, stop func(), err error) {
+	m.defining.Lock()
+	defer m.defining.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	q, problems := m.catalog.CheckSelect(file, name, sql)

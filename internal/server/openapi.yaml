@@ -32,6 +32,48 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Description"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/queries:
+    get:
+      operationId: listQueries
+      tags: [definitions]
+      x-role: read
+      summary: List the queries, by name
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/nameGlob"
+      responses:
+        "200": {$ref: "#/components/responses/Definitions"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putQuery
+      tags: [definitions]
+      x-role: admin
+      summary: Create or replace a query
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getQuery
+      tags: [definitions]
+      x-role: read
+      summary: Get a query's definition and status
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteQuery
+      tags: [definitions]
+      x-role: admin
+      summary: Delete a query that nothing reads
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/queries/{name}/params:
     parameters: [{$ref: "#/components/parameters/name"}]
     post:
@@ -125,8 +167,60 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Results"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sql:
+    post:
+      operationId: postSQL
+      tags: [definitions]
+      x-role: read
+      summary: Run statements, or follow one SELECT
+      description: Statements need the role `admin`, and apply wholly or not at all.
+      requestBody: {$ref: "#/components/requestBodies/SQL"}
+      responses:
+        "200": {$ref: "#/components/responses/SummaryOrResults"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/streams:
+    get:
+      operationId: listStreams
+      tags: [definitions]
+      x-role: read
+      summary: List the streams, by name
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/nameGlob"
+      responses:
+        "200": {$ref: "#/components/responses/Definitions"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/streams/{name}:
     parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putStream
+      tags: [definitions]
+      x-role: admin
+      summary: Create or replace a stream
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getStream
+      tags: [definitions]
+      x-role: read
+      summary: Get a stream's definition and status
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteStream
+      tags: [definitions]
+      x-role: admin
+      summary: Delete a stream that nothing reads
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
     post:
       operationId: postStreamRows
       tags: [rows]
@@ -171,8 +265,48 @@ paths:
       responses:
         "501": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/tables:
+    get:
+      operationId: listTables
+      tags: [definitions]
+      x-role: read
+      summary: List the tables, by name
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/nameGlob"
+      responses:
+        "200": {$ref: "#/components/responses/Definitions"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/tables/{name}:
     parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putTable
+      tags: [definitions]
+      x-role: admin
+      summary: Create or replace a table
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getTable
+      tags: [definitions]
+      x-role: read
+      summary: Get a table's definition and status
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteTable
+      tags: [definitions]
+      x-role: admin
+      summary: Delete a table that nothing reads
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
     post:
       operationId: postTableRows
       tags: [rows]
@@ -206,6 +340,48 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/views:
+    get:
+      operationId: listViews
+      tags: [definitions]
+      x-role: read
+      summary: List the views, by name
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/nameGlob"
+      responses:
+        "200": {$ref: "#/components/responses/Definitions"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putView
+      tags: [definitions]
+      x-role: admin
+      summary: Create or replace a view
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getView
+      tags: [definitions]
+      x-role: read
+      summary: Get a view's definition and status
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteView
+      tags: [definitions]
+      x-role: admin
+      summary: Delete a view that nothing reads
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/views/{name}/results:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -229,6 +405,48 @@ paths:
       summary: Get a view's rows, and the seq to follow on from
       responses:
         "200": {$ref: "#/components/responses/Contents"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/windows:
+    get:
+      operationId: listWindows
+      tags: [definitions]
+      x-role: read
+      summary: List the windows, by name
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/nameGlob"
+      responses:
+        "200": {$ref: "#/components/responses/Definitions"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/windows/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    put:
+      operationId: putWindow
+      tags: [definitions]
+      x-role: admin
+      summary: Create or replace a window
+      requestBody: {$ref: "#/components/requestBodies/Definition"}
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: getWindow
+      tags: [definitions]
+      x-role: read
+      summary: Get a window's definition and status
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteWindow
+      tags: [definitions]
+      x-role: admin
+      summary: Delete a window that nothing reads
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "409": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
   /v1/windows/{name}/rows:
     parameters: [{$ref: "#/components/parameters/name"}]
@@ -269,6 +487,16 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Text"}
         "503": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /-/reload:
+    post:
+      operationId: reload
+      tags: [service]
+      x-role: admin
+      summary: Read the rule file and the tokens again
+      responses:
+        "200": {$ref: "#/components/responses/Summary"}
+        "500": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
   /metrics:
     get:
@@ -314,6 +542,7 @@ components:
       schema: {type: array, items: {type: string}}
     page: {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+    nameGlob: {name: name, in: query, description: Only the names that match one of these globs., schema: {type: array, items: {type: string}}}
     instanceState: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
     alertState: {name: state, in: query, schema: {enum: [pending, firing]}}
 
@@ -325,6 +554,15 @@ components:
         application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Row"}}}
         application/x-ndjson: {schema: {type: string}}
         text/csv: {schema: {type: string}}
+    Definition:
+      description: What a rule file has for it, as YAML or JSON. It can name no file. `name` may be left out, and `state` and `status` are ignored.
+      required: true
+      content:
+        application/json: {schema: {type: object}}
+        application/yaml: {schema: {type: object}}
+    SQL:
+      required: true
+      content: {text/plain: {schema: {type: string}}}
     Advance:
       required: true
       content:
@@ -362,6 +600,26 @@ components:
               pending: {type: integer, description: Rows that wait for the watermark.}
               watermark: {type: [string, "null"], format: date-time}
               first_rejected: {$ref: "#/components/schemas/Error"}
+    Summary:
+      description: The change is live.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+    SummaryOrResults:
+      description: What the statements changed, or the results of the SELECT until the client leaves.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Summary"}}
+        application/x-ndjson: {schema: {$ref: "#/components/schemas/Line"}}
+        text/event-stream: {schema: {type: string}}
+    Definition:
+      description: One definition.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}
+    Definitions:
+      description: A page of definitions, under the last word of the path.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties: {next: {type: string, description: Absent from the last page.}}
+            additionalProperties: {type: array, items: {$ref: "#/components/schemas/Definition"}}
     Tally:
       description: The instances have been changed.
       content:
@@ -453,6 +711,47 @@ components:
       properties: {error: {type: string}, line: {type: integer}, column: {type: integer}}
     Row: {type: object, description: "Values, by the name of their column.", additionalProperties: true}
     Tags: {type: object, additionalProperties: {type: string}}
+    Names: {type: array, items: {type: string}}
+    Summary:
+      type: object
+      required: [created, replaced, updated, deleted]
+      properties:
+        created: {$ref: "#/components/schemas/Names"}
+        replaced: {$ref: "#/components/schemas/Names"}
+        updated: {$ref: "#/components/schemas/Names"}
+        deleted: {$ref: "#/components/schemas/Names"}
+        warnings:
+          type: array
+          items: {type: object, properties: {warning: {type: string}, hint: {type: string}, at: {type: string}}}
+    Definition:
+      type: object
+      description: The keys that a rule file has for it, less a template's `params`, and these.
+      required: [name, status]
+      additionalProperties: true
+      properties:
+        name: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        status:
+          type: object
+          required: [origin, read_by]
+          properties:
+            origin: {enum: [file, http]}
+            defined: {type: string, description: Its place in the rule file.}
+            statements: {type: string, description: The part of it that only SQL can say.}
+            read_by: {type: integer, description: The queries that name it.}
+            reason: {type: string, description: Why a query failed.}
+            gives: {enum: [stream, relation]}
+            columns: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string}}}}
+            params: {$ref: "#/components/schemas/Names"}
+            instances: {type: object, properties: {running: {type: integer}, retired: {type: integer}, failed: {type: integer}}}
+            results: {type: integer, description: The latest seq.}
+            clock: {type: [string, "null"], format: date-time}
+            held_by: {type: string, description: The stream that the clock waits for.}
+            accepted: {type: integer}
+            late: {type: integer}
+            rejected: {type: integer}
+            pending: {type: integer}
+            watermark: {type: [string, "null"], format: date-time}
     State: {enum: [running, fired, expired, failed]}
     Instance:
       type: object

@@ -124,7 +124,7 @@ func TestDeletingAQueryEndsItsFollowers(t *testing.T) {
 }
 
 func TestAClientThatNeverReadsIsDropped(t *testing.T) {
-	r := newRig(t, results.Limits{}, func(o *server.Options) { o.Patience = 50*time.Millisecond })
+	r := newRig(t, results.Limits{}, func(o *server.Options) { o.Patience = 50 * time.Millisecond })
 	r.addRules("streams: {notes: {columns: {text: string}}}\nqueries: [{name: said, sql: SELECT text FROM notes}]")
 	stalled := r.feed("GET /v1/queries/said/results", "")
 	r.waitFor("the follower to be dropped", func() bool {

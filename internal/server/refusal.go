@@ -59,14 +59,19 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func writeJSON(w http.ResponseWriter, status int, answer any) {
+	text := encodeJSON(answer)
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
+	w.WriteHeader(status)
+	_, _ = w.Write(text) // it fails only if the client has left
+}
+
+func encodeJSON(answer any) []byte {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(answer) // answers hold only strings and integers
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(text.Len()))
-	w.WriteHeader(status)
-	_, _ = text.WriteTo(w) // it fails only if the client has left
+	return text.Bytes()
 }
 
 // suggest asks whether word misspells one of the candidates, or else returns otherwise.
@@ -77,32 +82,26 @@ func suggest(word string, candidates []string, otherwise string) string {
 	return otherwise
 }
 
-// unknown is the refusal of a name that no stream, table or query (the kind) has.
+// mostSuggested bounds the names that a misspelling is compared with, so that a 404 costs little among very many queries.
+const mostSuggested = 1000
+
+// unknown is the refusal of a name that no definition of a kind has.
 func (s *Server) unknown(kind, name string) error {
-	m := s.options.Machine
-	if source := m.Source(name); source != nil {
-		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its rows go to POST /v1/%[2]ss/%[1]s", source.Name, source.Kind(), kind)
+	d, _ := s.options.Machine.Describe(name)
+	switch d.Kind {
+	case "stream", "table":
+		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its rows go to POST /v1/%[2]ss/%[1]s", d.Name, d.Kind, kind)
+	case "query", "view":
+		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its results are at GET /v1/%s/%[1]s/results", d.Name, d.Kind, kind, plurals[d.Kind])
+	case "window":
+		return refusalf(http.StatusNotFound, "%q is a window, not a %s: its stream fills it, and a query such as SELECT * FROM %[1]s gives its rows", d.Name, kind)
 	}
-	if q := m.Query(name); q != nil {
-		return refusalf(http.StatusNotFound, "%q is a %s, not a %s: its results are at GET /v1/queries/%[1]s/results", q.Name, q.Kind(), kind)
+	names, all := s.options.Machine.Names(kind, mostSuggested)
+	otherwise := "the rules declare " + some(names)
+	if !all {
+		otherwise = "GET /v1/" + plurals[kind] + " lists them"
 	}
-	for _, w := range m.Windows() {
-		if strings.EqualFold(w.Name, name) {
-			return refusalf(http.StatusNotFound, "%q is a window, not a %s: its stream fills it, and a query such as SELECT * FROM %[1]s gives its rows", w.Name, kind)
-		}
-	}
-	var names []string
-	for _, source := range m.Sources() {
-		if source.Kind() == kind {
-			names = append(names, source.Name)
-		}
-	}
-	if kind == "query" {
-		for _, q := range m.Queries() {
-			names = append(names, q.Name)
-		}
-	}
-	return refusalf(http.StatusNotFound, "there is no %s named %q: %s", kind, name, suggest(name, names, "the rules declare "+some(names)))
+	return refusalf(http.StatusNotFound, "there is no %s named %q: %s", kind, name, suggest(name, names, otherwise))
 }
 
 // some lists the first few names.

@@ -37,11 +37,7 @@ type receipt struct {
 }
 
 func newReceipt(got engine.Receipt) receipt {
-	answer := receipt{Accepted: got.Accepted, Late: got.Late, Pending: got.Pending}
-	if got.Started {
-		answer.Watermark = new(string(literal.AppendTimestamp(nil, got.Watermark)))
-	}
-	return answer
+	return receipt{Accepted: got.Accepted, Late: got.Late, Pending: got.Pending, Watermark: timeIf(got.Started, got.Watermark)}
 }
 
 // postRows returns the handler of rows for a stream or a table (the kind).

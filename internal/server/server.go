@@ -1,4 +1,4 @@
-// Package server is the HTTP API of a machine: rows in, results out.
+// Package server is the HTTP API of a machine: definitions and rows in, results out.
 //
 // Every request passes the guard, and then goes to one of the routes listed in this file. A handler returns its
 // refusal as an error, and one place writes those as JSON.
@@ -16,6 +16,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/access"
 	"github.com/eddyq/eddyq/internal/server/results"
@@ -29,6 +30,8 @@ type Options struct {
 	Log     *slog.Logger
 	Now     func() time.Time // the machine's wall clock
 	Workers int              // the most requests that parse at once
+
+	Reload func() (catalog.Summary, error) // for POST /-/reload
 
 	Limits    Limits
 	Tokens    *access.Tokens // nil lets every client do everything
@@ -72,7 +75,7 @@ func New(o Options) *Server {
 	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
-	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.readerRoutes(), []route{
+	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), []route{
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},
 		{http.MethodGet, "/-/ready", roleAnyone, s.getReady, "200 while it takes rows."},

@@ -21,7 +21,7 @@ func TestMistakesNameTheWayOut(t *testing.T) {
 		{"GET /v1/queries/alert/result", `404 …did you mean \"/v1/queries/alert/results\"?"}`},
 		{"POST /v1/stream/trades", `404 …did you mean \"/v1/streams/trades\"?"}`},
 		{"GET /favicon.ico", `404 …GET / lists the routes"}`},
-		{"GET /v1/streams/trades", `405 {"error":"/v1/streams/{name} takes POST, not GET"}`},
+		{"GET /v1/streams/trades/advance", `405 {"error":"/v1/streams/{name}/advance takes POST, not GET"}`},
 		{"POST /", `405 …takes GET or HEAD, not POST"}`},
 	} {
 		r.expect(c[0], "", c[1])

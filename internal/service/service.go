@@ -42,6 +42,8 @@ type Config struct {
 // A Service is a machine behind an HTTP listener.
 type Service struct {
 	access      Access
+	rulesPath   string // empty if there is no rule file
+	reloading   sync.Mutex
 	rulesStale  atomic.Bool // whether the last reload failed
 	tokensStale atomic.Bool // likewise
 
@@ -68,10 +70,13 @@ func Open(c Config) (*Service, error) {
 	}
 	c.Access.describe(c.Log, c.Address)
 	s := &Service{log: c.Log, machine: m, listener: listener, failures: failures, access: c.Access}
+	if c.Rules != nil {
+		s.rulesPath = c.Rules.Path
+	}
 	s.api = server.New(server.Options{
 		Machine: m, Results: store, Log: c.Log, Now: time.Now, Workers: c.Workers,
 		Host: c.Address.host, AnyHost: c.Address.anywhere, Tokens: c.Access.tokens, Limits: c.Limits,
-		Metrics: s.metrics(latency, c.Version),
+		Metrics: s.metrics(latency, c.Version), Reload: s.Reload,
 	})
 	return s, nil
 }

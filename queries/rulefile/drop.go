@@ -23,8 +23,17 @@ var dropKinds = map[cql.Action]string{
 func ParseStatements(text []byte, limits Limits) (*Rules, Problems) {
 	d := &decoder{loader: newLoader(limits), file: newFile(Body, "", text)}
 	d.live, d.file.script = true, true
-	d.statements()
+	if d.statements(); d.errors == 0 && isBlank(string(d.file.text)) {
+		d.fail(Place{d.file, 1, 1}, "there is no statement", "send SQL, such as SELECT * FROM STREAM")
+	}
 	return d.finish()
+}
+
+func isBlank(script string) bool {
+	for range cql.Statements(script) {
+		return false
+	}
+	return true
 }
 
 // act reads a statement that defines nothing.

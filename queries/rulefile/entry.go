@@ -45,6 +45,12 @@ func (d *decoder) soleMapping(kind string) *yaml.Node {
 }
 
 func (d *decoder) declare(kind, name string, root *yaml.Node) {
+	// What the service tells of a definition may be edited and sent back.
+	for i := len(root.Content) - 2; i >= 0; i -= 2 {
+		if key := root.Content[i].Value; key == "state" || key == "status" {
+			root.Content = slices.Delete(root.Content, i, i+2)
+		}
+	}
 	key := d.takeName(root, name)
 	if !d.validName(key) {
 		return

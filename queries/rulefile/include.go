@@ -33,7 +33,7 @@ func (l *loader) include(pattern Text) {
 		}
 		return
 	}
-	paths, err := glob(pattern.file.dir, pattern.Value)
+	paths, err := l.store.glob(pattern.file.dir, pattern.Value)
 	switch {
 	case err != nil:
 		l.fail(pattern.Place, fmt.Sprintf("bad pattern %s: %v", Quote(pattern.Value), err),
@@ -80,10 +80,10 @@ func (l *loader) existingFile(name Text) (Text, bool) {
 		return Text{}, false
 	}
 	path := resolve(name.file.dir, name.Value)
-	switch info, err := os.Stat(path); {
+	switch isDir, err := l.store.isDir(path); {
 	case err != nil:
 		l.fail(name.Place, CannotRead(path, err), missingFileHint(path))
-	case info.IsDir():
+	case isDir:
 		l.fail(name.Place, fmt.Sprintf("%q is a folder, not a file", path), "")
 	default:
 		return Text{path, name.Place}, true

@@ -17,8 +17,12 @@ import (
 // even if there are errors.
 func Load(path string, limits Limits) (*Rules, Problems) {
 	l := newLoader(limits)
-	l.load(path, func(message, hint string) Problem { return Problem{File: path, Message: message, Hint: hint} })
+	l.loadRoot(path)
 	return l.finish()
+}
+
+func (l *loader) loadRoot(path string) {
+	l.load(path, func(message, hint string) Problem { return Problem{File: path, Message: message, Hint: hint} })
 }
 
 // Parse is [Load] for a file in memory. Problems call it name, and its paths are relative to dir.
@@ -39,7 +43,8 @@ type loader struct {
 	problems Problems
 	errors   int // counts repeats too, so a rise tells that something just read was wrong
 
-	live bool // the text came in a request, so it may drop things, and may name no file
+	store store
+	live  bool // the text came in a request, so it may drop things, and may name no file
 
 	reported map[report]bool   // an anchor's mistakes are met again at each alias
 	loaded   map[string]bool   // by real path
@@ -56,6 +61,7 @@ type report struct {
 func newLoader(limits Limits) *loader {
 	return &loader{
 		rules:    Rules{Limits: limits},
+		store:    disk{},
 		reported: map[report]bool{},
 		loaded:   map[string]bool{},
 		limitsAt: map[string]Place{},
@@ -74,14 +80,14 @@ func (l *loader) fail(at Place, message, hint string) {
 
 // load reads a file, unless it has been read already. If it cannot, blame makes the problem.
 func (l *loader) load(path string, blame func(message, hint string) Problem) {
-	identity := realPath(path)
+	identity := l.store.identity(path)
 	if l.loaded[identity] {
 		return
 	}
 	l.loaded[identity] = true
 
 	limit := l.rules.Limits.RuleFileSize
-	text, err := readFile(path, limit)
+	text, err := l.store.read(path, limit)
 	var problem Problem
 	switch {
 	case errors.Is(err, errTooLarge):

@@ -23,6 +23,8 @@ type Rules struct {
 	Limits  Limits
 	Files   []string // the rule files that were read
 
+	Snapshot *Snapshot // what holds the files that they name; nil for the disk
+
 	// Incomplete tells that an error hid some definitions, so a name that seems unknown may not be.
 	Incomplete bool
 }

@@ -25,3 +25,14 @@ func ParseSelect(file, name, sql string, limits Limits) (*Rules, Problems) {
 	}
 	return l.finish()
 }
+
+// IsSelect reports whether a text is one SELECT with no INTO, well written or not.
+func IsSelect(text []byte) (is bool) {
+	for s := range cql.Statements(string(newFile("", "", text).text)) {
+		if is || s.Action != cql.SelectInto || s.Into.Written() {
+			return false
+		}
+		is = true
+	}
+	return is
+}

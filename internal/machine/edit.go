@@ -1,0 +1,164 @@
+package machine
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/queries/plan"
+)
+
+// Edit creates, replaces and deletes definitions: all that the edit asks for, or none. Rows flow on while it is checked.
+// The error is one of [catalog.Catalog.Plan], or a fault in a table's file.
+func (m *Machine) Edit(e catalog.Edit) (catalog.Summary, error) {
+	m.defining.Lock()
+	defer m.defining.Unlock()
+	checked, err := m.check(e)
+	if err != nil {
+		return catalog.Summary{}, err
+	}
+	if err := submit[error](m, edit{e, checked}); err != nil {
+		return catalog.Summary{}, err
+	}
+	return checked.Summary, nil
+}
+
+// edit changes definitions. The [catalog.Edit] is the whole command. The rest follows from that and the definitions
+// in force, and is worked out first so that rows need not wait for it.
+type edit struct {
+	catalog.Edit
+	checked *checkedEdit
+}
+
+type checkedEdit struct {
+	*catalog.Change
+	tables []tableFile // those that are new, or have changed
+}
+
+func (m *Machine) check(e catalog.Edit) (*checkedEdit, error) {
+	change, err := m.catalog.Plan(e)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := m.readTables(slices.Concat(change.Added.Sources, change.Renewed), e.Files, change.Limits())
+	return &checkedEdit{change, tables}, err
+}
+
+func (c edit) apply(m *Machine) error {
+	ch := c.checked
+	// This is the last thing that can refuse the change, and it alters nothing.
+	carried, err := m.carry(ch.Successions)
+	if err != nil {
+		return err
+	}
+	err = m.dismantle(ch.Change)
+	m.catalog.Commit(ch.Change)
+	m.engine.SetLimits(runTimeLimits(m.catalog))
+	for _, t := range ch.tables {
+		if slices.Contains(ch.Renewed, t.Source) {
+			ch.NoteUpdate(t.Source.Name)
+		}
+	}
+	err = errors.Join(err, define{ch.Added, ch.tables}.apply(m))
+	for i, s := range ch.Successions {
+		if s.New == s.Old {
+			err = errors.Join(err, m.restock(ch.Change, s))
+		} else {
+			err = errors.Join(err, addInstances{s.New, carried[i]}.apply(m))
+		}
+	}
+	return err
+}
+
+// carry returns, for each template that is replaced, the running instances that the edit leaves to its successor.
+func (m *Machine) carry(successions []catalog.Succession) ([][]*plan.Instances, error) {
+	carried := make([][]*plan.Instances, len(successions))
+	for i, s := range successions {
+		old := m.engine.Query(s.Old.Name)
+		if s.New == s.Old || old == nil || !old.Template {
+			continue
+		}
+		rows, given, count := s.Old.Carry(), s.Given(), 0
+		for instance := range uint32(old.Limit()) {
+			if cause, _ := old.Retired(instance); cause != 0 || !old.Has(instance) {
+				continue
+			}
+			if id := old.InstanceID(instance); !given[string(id)] && !s.Withdraws(id) {
+				rows.Add(id, old.Params(instance), old.Tags(instance))
+				count++
+			}
+		}
+		if count == 0 {
+			continue
+		}
+		var err error
+		if carried[i], err = rows.To(s.New); err != nil {
+			return nil, err
+		}
+	}
+	return carried, nil
+}
+
+// restock gives a template that stays the instances that its definition now lists. Unchanged ones keep their state.
+func (m *Machine) restock(ch *catalog.Change, s catalog.Succession) error {
+	q, given := m.engine.Query(s.Old.Name), s.Given()
+	if q == nil {
+		return nil
+	}
+	posted, started := catalog.Posted{Add: s.Instances}, q.Started
+	for instance := range uint32(q.Limit()) {
+		if !q.Has(instance) {
+			continue
+		}
+		if id := q.InstanceID(instance); !given[string(id)] && s.Withdraws(id) {
+			posted.Remove = append(posted.Remove, string(id))
+		}
+	}
+	got := m.changeInstances(s.Old, posted)
+	if got.Removed > 0 || q.Started > started {
+		ch.NoteUpdate(q.Name)
+	}
+	return got.err
+}
+
+// dismantle takes out of the engine what a change deletes or replaces, readers before what they read.
+func (m *Machine) dismantle(ch *catalog.Change) (err error) {
+	succeeded := map[*catalog.Query]bool{}
+	for _, s := range ch.Successions {
+		if succeeded[s.Old] = true; s.New != s.Old {
+			m.engine.Retract(s.Old.Name) // its successor starts empty, and its readers go on
+		}
+	}
+	for _, q := range slices.Backward(ch.Gone.InputsFirst()) {
+		err = errors.Join(err, m.stopQuery(q, !succeeded[q]))
+	}
+	for _, w := range ch.Gone.Windows {
+		m.stopSelectsOfWindow(w)
+		err = errors.Join(err, m.engine.RemoveWindow(w.Plan))
+	}
+	for _, s := range ch.Gone.Sources {
+		m.stopSelectsOfSource(s)
+		if delete(m.rejected, s.Name); ch.Drops(s.Name) {
+			m.ledgers.close(s.Name)
+		}
+		if s.Table != nil {
+			delete(m.loaded, s.Table)
+			err = errors.Join(err, m.engine.RemoveTable(s.Table))
+		} else {
+			err = errors.Join(err, m.engine.RemoveStream(s.Stream))
+		}
+	}
+	return err
+}
+
+// stopQuery takes a query out of the engine. Unless it is deleted, its results go on under its name.
+func (m *Machine) stopQuery(q *catalog.Query, deleted bool) error {
+	if m.queries[q] == nil {
+		return nil
+	}
+	m.stopSelectsOfQuery(q)
+	if delete(m.queries, q); deleted && m.options.Removed != nil {
+		m.options.Removed(q.Name)
+	}
+	return m.engine.RemoveQuery(q.Name)
+}

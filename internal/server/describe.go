@@ -1,0 +1,118 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+
+	"github.com/eddyq/eddyq/internal/literal"
+	"github.com/eddyq/eddyq/internal/machine"
+)
+
+func (s *Server) getDefinition(kind string) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		d, found := s.options.Machine.Describe(r.PathValue("name"))
+		if !found || d.Kind != kind {
+			return s.unknown(kind, r.PathValue("name"))
+		}
+		writeJSON(w, http.StatusOK, json.RawMessage(s.appendDescription(nil, &d)))
+		return nil
+	}
+}
+
+func (s *Server) listDefinitions(kind string) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		page, err := readPage(r, "name")
+		if err != nil {
+			return err
+		}
+		if page.Match == nil {
+			page.Match = everyQuery
+		}
+		list, hasMore := s.options.Machine.List(kind, page.after, page.size, page.Match)
+		more := ""
+		if hasMore {
+			more = string(appendJSONString([]byte(`,"next":`), list[len(list)-1].Name))
+		}
+		s.writeLongList(w, r, plurals[kind], len(list), more, func(text []byte, i int) []byte { return s.appendDescription(text, &list[i]) })
+		return nil
+	}
+}
+
+// A status is what is told of a definition besides its text. PUT ignores it, so an answer can be edited and sent back.
+type status struct {
+	Origin     string `json:"origin"`
+	Defined    string `json:"defined,omitempty"`
+	Statements string `json:"statements,omitempty"`
+	ReadBy     int    `json:"read_by"`
+	*queryStatus
+	*sourceStatus
+}
+
+type queryStatus struct {
+	Reason    string     `json:"reason,omitempty"`
+	Gives     string     `json:"gives"`
+	Columns   []field    `json:"columns"`
+	Params    []string   `json:"params,omitempty"`
+	Instances *instances `json:"instances,omitempty"`
+	Results   uint64     `json:"results"`
+	Clock     *string    `json:"clock"`
+	HeldBy    string     `json:"held_by,omitempty"`
+}
+
+type field struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+type instances struct {
+	Running int `json:"running"`
+	Retired int `json:"retired"`
+	Failed  int `json:"failed"`
+}
+
+type sourceStatus struct {
+	Accepted  uint64  `json:"accepted"`
+	Late      uint64  `json:"late"`
+	Rejected  uint64  `json:"rejected"`
+	Pending   int     `json:"pending"`
+	Watermark *string `json:"watermark"`
+}
+
+// appendDescription appends a definition's entry, with its state and status as further members.
+func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
+	text = append(text, d.JSON[:len(d.JSON)-1]...)
+	told := status{Origin: "http", Statements: d.Statements, ReadBy: d.ReadBy}
+	if d.FromFile {
+		told.Origin, told.Defined = "file", d.Defined.String()
+	}
+	if source := d.Source; source != nil {
+		told.sourceStatus = &sourceStatus{source.Accepted, source.Late, d.Rejected, source.Pending, timeIf(source.Started, source.Watermark)}
+	}
+	if q := d.Query; q != nil {
+		text = append(text, `,"state":"`+instanceStates[q.Cause]+`"`...)
+		told.queryStatus = newQueryStatus(q, s.options.Results.Seq(d.Name))
+	}
+	return append(append(append(text, `,"status":`...), bytes.TrimSpace(encodeJSON(told))...), '}')
+}
+
+func newQueryStatus(q *machine.QueryStatus, results uint64) *queryStatus {
+	told := &queryStatus{Reason: q.Reason, Gives: "relation", Params: q.Params, Results: results, Clock: timeIf(q.Started, q.Clock), HeldBy: q.HeldBy}
+	if q.IsStream {
+		told.Gives = "stream"
+	}
+	for _, c := range q.Columns {
+		told.Columns = append(told.Columns, field{c.Name, c.Type.String()})
+	}
+	if q.Template {
+		told.Instances = &instances{q.Running, q.Retired - q.Failed, q.Failed}
+	}
+	return told
+}
+
+func timeIf(known bool, instant int64) *string {
+	if !known {
+		return nil
+	}
+	return new(string(literal.AppendTimestamp(nil, instant)))
+}
