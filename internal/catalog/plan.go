@@ -89,7 +89,7 @@ func (p *planner) spread() error {
 			}
 		}
 	}
-	for i := 0; i < len(p.going); i++ {
+	for i := 0; i < len(p.going); i++ { //nolint:intrange // the list grows meanwhile
 		def := p.going[i]
 		readers := p.base.readersOf(def.name())
 		for _, reader := range readers {

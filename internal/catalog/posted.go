@@ -39,10 +39,9 @@ func (q *Query) ReadPosted(body []byte, limits Limits) (Posted, error) {
 	var posted Posted
 	rows := f.rows
 	if op := rows.column("_op"); op >= 0 {
-		rows, posted.Remove = rows.takeRemovals(op)
-	}
-	if rows.cells.Len == 0 {
-		return posted, rows.faults.problems().Err()
+		if rows, posted.Remove = rows.takeRemovals(op); rows.cells.Len == 0 { // removals need no parameters
+			return posted, rows.faults.problems().Err()
+		}
 	}
 	var problems Problems
 	posted.Add, problems = bind(q.template, rows)

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/machine"
 )
 
@@ -128,5 +130,66 @@ func TestTheMemoryBudgetReachesTheEngine(t *testing.T) {
 	}
 	if budget := emptyMachine(t).Stats().Budget; budget <= 3<<20 {
 		t.Errorf("the default budget is %d", budget)
+	}
+}
+
+// Whatever a query keeps in the engine must let go of a source, or a change would fail when half made.
+func TestEveryKindOfReaderFollowsItsSources(t *testing.T) {
+	m := emptyMachine(t)
+	put := func(kind, name, text string) catalog.Summary {
+		t.Helper()
+		return mustEdit(t, m, catalog.Edit{Verb: catalog.Put, Kind: kind, Name: name, Text: []byte(text)})
+	}
+	declare := func(more string) (replaced int) {
+		replaced = len(put("stream", "s", "columns: {k: string, n: int"+more+"}").Replaced)
+		put("table", "t", "{columns: {k: string, n: int"+more+"}, key: [k]}")
+		return replaced
+	}
+	declare("")
+	put("window", "w", "{stream: s, window: ROWS 3}")
+	sqls := []string{
+		"SELECT k, n FROM s WHERE n > 0",
+		"SELECT k, sum(n) AS total FROM q0 [RANGE 1h] GROUP BY k",
+		"SELECT k FROM q1 WHERE total > 1",
+		"SELECT n - previous(n BY k) AS step FROM s",
+		"SELECT RSTREAM(count(*) AS c) FROM s [RANGE 1m SLIDE 1m]",
+		"SELECT s.k FROM s LEFT JOIN t ON s.k = t.k",
+		"SELECT k FROM s WHERE n > (SELECT avg(n) FROM w)",
+		"SELECT k FROM t EXCEPT SELECT k FROM w",
+		"SELECT k FROM s [ROWS 5] ORDER BY n DESC LIMIT 2",
+		"SELECT k, avg(n) AS mean FROM s [ROWS :length] GROUP BY k HAVING avg(n) > :level",
+		"SELECT a.k FROM s [ROWS 4] a, w, t WHERE a.k = w.k AND w.k = t.k AND t.n > :level",
+		"SELECT k FROM s WHERE n > :level AND n > previous(n)",
+	}
+	for i, sql := range sqls {
+		name := fmt.Sprint("q", i)
+		if put("query", name, "sql: "+sql); strings.Contains(sql, ":") {
+			if _, err := m.PostInstances(name, []byte("id,length,level\na,2,0\nb,3,0.5\n")); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	instances := m.Stats().Queries
+	for _, more := range []string{", x: int", ", y: bool", ""} {
+		for _, s := range m.Sources() {
+			rows := column.NewBatch(s.Schema.Types()...)
+			for n := range int64(5) {
+				values := []column.Value{column.StringValue("a"), column.IntValue(n)}
+				for _, extra := range s.Schema.Types()[2:] {
+					values = append(values, column.Null(extra))
+				}
+				rows.AppendValues(values...)
+			}
+			m.Push(machine.Input{Source: s, Rows: rows})
+		}
+		if replaced := declare(more); replaced != 2+len(sqls) || m.Stats().Queries != instances {
+			t.Errorf("replaced %d, and %d of %d instances are left", replaced, m.Stats().Queries, instances)
+		}
+	}
+	for _, e := range slices.Backward(m.Entries()) {
+		mustEdit(t, m, catalog.Edit{Verb: catalog.Delete, Kind: e.Kind, Name: e.Name})
+	}
+	if m.Tick(); m.Stats().Queries != 0 || m.Stats().Memory != 0 {
+		t.Errorf("left behind: %+v", m.Stats())
 	}
 }

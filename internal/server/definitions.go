@@ -58,6 +58,9 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, e catalog.Edit) er
 	} else if err != nil {
 		return s.explainChange(r, err)
 	}
+	if len(got.Deleted) > 0 {
+		s.sweep()
+	}
 	if !got.IsEmpty() {
 		s.options.Log.Info("Changed definitions", got.LogAttrs()...)
 	}

@@ -31,6 +31,9 @@ func TestInstancesComeAndGo(t *testing.T) {
 	// One bad row refuses the removal too.
 	r.expect("POST "+params, "id,level,_op\nd,,-\ne,high,\n", `400 {"error":"body:3: …high…"line":3}`)
 	r.expect("GET "+params+"/d", "", "200 …")
+	r.expect("POST "+params, "id,levele,1", `400 …have no \"level\"…`) // as curl -d @FILE sends it
+	r.expect("POST "+params, "id,level\n", `200 {"accepted":0,…`)
+	r.expect("POST "+params, "[]", `200 {"accepted":0,…`)
 	r.expect("GET "+params+"?limit=0", "", "400 …from 1 to 10000…")
 	r.expect("POST /v1/queries/ovre/params", "id,level\na,1\n", `404 …did you mean \"over\"?"}`)
 	r.expect("POST /v1/queries/prices/params", "id\na\n", "400 …is not a template…")
