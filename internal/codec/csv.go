@@ -42,7 +42,10 @@ func (d *Decoder) csvRecord(i int) (next int, fault *Error) {
 	if len(cells) > len(h.names) && slices.ContainsFunc(cells[len(h.names):], d.isFilled) {
 		return next, d.miscount(b, record)
 	}
-	return next, d.commit(b, d.storeCells(b, record))
+	if fault = d.storeCells(b, record); fault != nil && h.isRepeatedBy(record, d.dialect) {
+		fault = &Error{Schema: b.schema, Reason: errHeaderAgain, Value: clip(record)}
+	}
+	return next, d.commit(b, fault)
 }
 
 // isFilled reports whether a cell is quoted, or has more than white space.

@@ -72,10 +72,29 @@ func (u *fromUTF16) finish(dst []byte) ([]byte, error) {
 
 // settleLineEnds makes every carriage return a line end, if the first line ends in one alone.
 func (s *Splitter) settleLineEnds() {
-	end := s.seek(0, func(c byte) bool { return c == '\r' || c == '\n' })
+	end := s.firstLineEnd()
 	if next := s.seek(end, func(c byte) bool { return c != '\r' }); next > end && s.at(next) != '\n' {
 		s.filter(&fromReturns{})
 	}
+}
+
+// firstLineEnd passes over a break in a quoted heading, which a spreadsheet may write otherwise than those between rows.
+func (s *Splitter) firstLineEnd() int {
+	isBreak := func(c byte) bool { return c == '\r' || c == '\n' }
+	first := s.seek(0, isBreak)
+	if bytes.HasPrefix(bytes.TrimSpace(s.pending[:first]), []byte("{")) {
+		return first
+	}
+	f := anyFramer
+	end := s.seek(0, func(c byte) bool {
+		quoted := f.state == inQuotes
+		f.first([]byte{c})
+		return isBreak(c) && !quoted
+	})
+	if f.state == inQuotes { // never closed
+		return first
+	}
+	return end
 }
 
 type fromReturns struct{ last byte }

@@ -19,7 +19,7 @@ const (
 	afterQuote            // a second quote undoes the closing
 )
 
-func csvFramer(separator byte) framer {
+func csvFramer(separators ...byte) framer {
 	move := func(fromStart, fromCell, fromQuotes, fromAfter uint64) uint64 {
 		return fromStart<<atRecord | fromStart<<atCell | fromCell<<inCell | fromQuotes<<inQuotes | fromAfter<<afterQuote
 	}
@@ -30,7 +30,9 @@ func csvFramer(separator byte) framer {
 	moves[' '] = move(atCell, inCell, inQuotes, inCell)
 	moves['"'] = move(inQuotes, inCell, afterQuote, inQuotes)
 	moves['\n'] = move(atRecord, atRecord, inQuotes, atRecord)
-	moves[separator] = move(atCell, atCell, inQuotes, atCell)
+	for _, c := range separators {
+		moves[c] = move(atCell, atCell, inQuotes, atCell)
+	}
 	return framer{moves: moves}
 }
 

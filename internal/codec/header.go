@@ -41,6 +41,16 @@ func parseHeader(text []byte, separator byte, d dialect) (*header, error) {
 	return h, nil
 }
 
+// isRepeatedBy reports whether a record is the header again, as in files that were joined end to end.
+func (h *header) isRepeatedBy(record []byte, d dialect) bool {
+	record = bytes.TrimPrefix(record, []byte(byteOrderMark))
+	if h.implied || !bytes.Contains(record, []byte(h.names[0])) {
+		return false
+	}
+	again, err := parseHeader(record, h.separator, d)
+	return err == nil && slices.Equal(again.names, h.names)
+}
+
 // bind finds the cell of every field.
 func (h *header) bind(p *Parser) *Error {
 	h.stream = h.match(p.router)[0]

@@ -15,6 +15,7 @@ const separators = ",;\t|"
 var (
 	separatorNames = [...]string{"a comma", "a semicolon", "a tab", "a |"}
 	framers        = [...]framer{csvFramer(','), csvFramer(';'), csvFramer('\t'), csvFramer('|')}
+	anyFramer      = csvFramer([]byte(separators)...) // for text whose separator is not yet known
 )
 
 func framerOf(separator byte) framer { return framers[strings.IndexByte(separators, separator)] }
