@@ -23,7 +23,7 @@ type feed struct {
 
 func (r *rig) feed(call, body string, headers ...string) feed {
 	r.t.Helper()
-	response, err := r.start(call, strings.NewReader(body), headers...) //nolint:bodyclose // the cleanup does
+	response, err := r.start(call, strings.NewReader(body), headers...)
 	if err != nil || response.StatusCode != http.StatusOK {
 		r.t.Fatal(call, response, err)
 	}
