@@ -42,6 +42,15 @@ type rig struct {
 }
 
 func newRig(t testing.TB, kept results.Limits, change ...func(*server.Options)) *rig {
+	r := newUnservedRig(t, kept, change...)
+	r.Server = httptest.NewServer(r.api)
+	r.Client().Transport.(*http.Transport).ExpectContinueTimeout = time.Minute
+	t.Cleanup(r.Close)
+	return r
+}
+
+// newUnservedRig returns a rig with no listener.
+func newUnservedRig(t testing.TB, kept results.Limits, change ...func(*server.Options)) *rig {
 	c, problems := catalog.Parse("rules.yaml", []byte(rules), "")
 	if c == nil {
 		t.Fatal(problems)
@@ -56,11 +65,7 @@ func newRig(t testing.TB, kept results.Limits, change ...func(*server.Options)) 
 	for _, apply := range change {
 		apply(&options)
 	}
-	r := &rig{t: t, api: server.New(options), machine: m}
-	r.Server = httptest.NewServer(r.api)
-	r.Client().Transport.(*http.Transport).ExpectContinueTimeout = time.Minute
-	t.Cleanup(r.Close)
-	return r
+	return &rig{t: t, api: server.New(options), machine: m}
 }
 
 // start sends "METHOD PATH", with headers such as "Origin: x", and returns once the answer has begun.

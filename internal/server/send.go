@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/eddyq/eddyq/internal/server/results"
 )
@@ -35,6 +38,17 @@ func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Reques
 	}
 }
 
+// flushesPerCore is how often in a second all followers together may send, for each core. A send takes 10 to 15 µs.
+const flushesPerCore = 10_000
+
+// newFlushLimiter returns what keeps followers from taking the cores that rows need. A send costs a system call however
+// little it holds, so past the limit they take turns, and each sends all that came while it waited. A follower waits
+// after it sends and not before, so a result that follows a quiet spell is never delayed.
+func newFlushLimiter(perSecond int) *rate.Limiter {
+	perSecond = cmp.Or(perSecond, flushesPerCore*runtime.GOMAXPROCS(0))
+	return rate.NewLimiter(rate.Limit(perSecond), max(perSecond/50, 1))
+}
+
 // pump copies results to the client as they come. It reports whether the client took them all.
 func (s *Server) pump(ctx context.Context, out *outlet, reader *results.Reader, format *resultFormat) bool {
 	// The server's stop comes through the follower's own channel, as one that all waited on would be a lock that all took.
@@ -52,6 +66,9 @@ func (s *Server) pump(ctx context.Context, out *outlet, reader *results.Reader, 
 		}
 		if (wrote || unflushed) && out.conn.Flush() != nil {
 			return false
+		}
+		if wrote {
+			_ = s.flushes.Wait(ctx) // it fails only if ctx ends, which the next round sees to
 		}
 		select {
 		case <-reader.Woken():

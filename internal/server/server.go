@@ -16,6 +16,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/access"
@@ -37,6 +39,7 @@ type Options struct {
 	Tokens    *access.Tokens // nil lets every client do everything
 	KeepAlive time.Duration  // between signs of life to a follower; 0 for 15 seconds
 	Patience  time.Duration  // with a client that takes none of its results; 0 for 30 seconds, and longer than KeepAlive
+	Flushes   int            // how often in a second all followers together may send; 0 for 10,000 for each core
 
 	Host    string // a name that clients may call the server by, besides localhost and loopback addresses
 	AnyHost bool   // whether they may call it anything
@@ -48,6 +51,7 @@ type Server struct {
 	routes  []route
 	mux     *http.ServeMux
 	traffic traffic
+	flushes *rate.Limiter // shared by the followers
 
 	queue   queue
 	inlets  sync.Map      // from a source's serial number to its *inlet
@@ -72,6 +76,7 @@ type route struct {
 func New(o Options) *Server {
 	o.Limits = o.Limits.orDefaults()
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
+	s.flushes = newFlushLimiter(o.Flushes)
 	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
