@@ -80,11 +80,14 @@ linters:
       rules:
         leaves:
           files:
-            - "**/internal/{column,exact,heap,radix,stats}/*.go"
+            - "**/internal/{column,exact,heap,radix,snap,stats}/*.go"
             - "**/lineage/*.go"
             - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/eddyq/eddyq/internal/snap
           deny:
-            - {pkg: github.com/eddyq/eddyq, desc: this package imports no other of ours}
+            - {pkg: github.com/eddyq/eddyq, desc: this package imports no other of ours but snap}
         eddy:
           files: ["**/eddy/*.go", "!$test"]
           list-mode: lax
@@ -106,6 +109,7 @@ linters:
             - github.com/eddyq/eddyq/internal/heap
             - github.com/eddyq/eddyq/internal/keys
             - github.com/eddyq/eddyq/internal/literal
+            - github.com/eddyq/eddyq/internal/snap
             - github.com/eddyq/eddyq/queries/plan
           deny:
             - {pkg: github.com/eddyq/eddyq, desc: this package lies under the modules and the checker}
@@ -125,6 +129,7 @@ linters:
             - github.com/eddyq/eddyq/internal/keys
             - github.com/eddyq/eddyq/internal/radix
             - github.com/eddyq/eddyq/internal/rowset
+            - github.com/eddyq/eddyq/internal/snap
             - github.com/eddyq/eddyq/internal/stats
             - github.com/eddyq/eddyq/lineage
             - github.com/eddyq/eddyq/queries/plan
