@@ -17,9 +17,11 @@ type Change struct {
 	Added       *Addition // created, or replacing
 	Renewed     []*Source // they keep their rows and their readers, but may be parsed otherwise
 	Successions []Succession
+	Alters      []Alter // in the order written. A view to be rebuilt is among the Successions too.
 
 	checked *draft
 	dropped map[string]bool // by folded name
+	stated  map[string]bool // likewise, what the edit defines
 	touches []func()        // to the definitions that stay
 }
 

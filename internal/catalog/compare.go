@@ -78,11 +78,10 @@ func sameResults(old, q *Query) bool {
 
 func sameText(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
 
-// settings returns what a view's definition says of the view, rather than of its own statement.
+// settings returns those of a view's settings that its results depend on. The others change in place.
 func settings(v *View) (s View) {
 	if v != nil {
-		s = *v
-		s.OrReplace, s.IfNotExists = false, false
+		s.Live, s.Topic = v.Live, v.Topic
 	}
 	return s
 }

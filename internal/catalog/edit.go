@@ -13,6 +13,7 @@ type Edit struct {
 	Name  string             // likewise
 	Text  []byte             // for Put, the entry of a rule file as YAML or JSON; for Script, the statements
 	Files *rulefile.Snapshot // for Reload
+	Force bool               // whether it may rewrite views that then lose stored results
 }
 
 // A Verb says what an edit means by a name that is taken, and by one that it leaves out.
@@ -20,10 +21,11 @@ type Verb uint8
 
 // The verbs.
 const (
-	Put    Verb = iota + 1 // creates one definition, or replaces it
-	Delete                 // removes one
-	Script                 // runs statements, which replace a definition only if they say so
-	Reload                 // puts a rule file in the place of all that it defined before
+	Put     Verb = iota + 1 // creates one definition, or replaces it
+	Delete                  // removes one
+	Script                  // runs statements, which replace a definition only if they say so
+	Reload                  // puts a rule file in the place of all that it defined before
+	Restart                 // runs the ALTER VIEW statements that auto_restart calls for
 )
 
 // ReadReload returns the edit that reloads a rule file, with all the files that it names. The error is a [Problems].
@@ -46,7 +48,7 @@ func (c *Catalog) read(e Edit) (*rulefile.Rules, Problems) {
 		return rulefile.ParseEntry(e.Kind, e.Name, e.Text, c.Limits)
 	case Delete:
 		return &rulefile.Rules{Limits: c.Limits, Drops: []rulefile.Drop{{Kind: e.Kind, Name: rulefile.Text{Value: e.Name}}}}, nil
-	case Script:
+	case Script, Restart:
 		return rulefile.ParseStatements(e.Text, c.Limits)
 	case Reload:
 		// The file is checked alone first, so that a service that takes it could also start from it.

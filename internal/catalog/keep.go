@@ -52,6 +52,9 @@ func (p *planner) keepQuery(q *Query, def *rulefile.Query) (problems Problems) {
 		p.NoteUpdate(q.Name)
 	}
 	p.touches = append(p.touches, func() { q.Description, q.Defined = def.Description, def.Name.Position() })
+	if q.View != nil {
+		p.keepView(q, def.View)
+	}
 	if def.Params == nil && !q.HasParams || def.Params != nil && q.listed.is(def.Params) {
 		return nil
 	}

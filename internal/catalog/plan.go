@@ -18,7 +18,6 @@ type planner struct {
 	*Change
 	verb     Verb
 	going    []definition    // the hidden ones
-	stated   map[string]bool // the folded names of what the edit defines
 	restated map[string]bool // by the name of the file in their problems
 	unindex  []string        // the dropped indexes
 }
@@ -33,10 +32,10 @@ func (c *Catalog) Plan(e Edit) (*Change, error) {
 	d := newDraft(c, rules)
 	d.hidden, d.reindexed = map[string]bool{}, map[*Window]*Window{}
 	p := &planner{
-		draft: d, Change: &Change{Added: d.added, checked: d, dropped: map[string]bool{}}, verb: e.Verb,
-		stated: map[string]bool{}, restated: map[string]bool{},
+		draft: d, Change: &Change{Added: d.added, checked: d, dropped: map[string]bool{}, stated: map[string]bool{}},
+		verb: e.Verb, restated: map[string]bool{},
 	}
-	for _, step := range []func() error{p.drop, p.compare, p.spread, p.reindex} {
+	for _, step := range []func() error{p.drop, p.compare, p.alter, p.spread, p.reindex} {
 		if err := step(); err != nil {
 			return nil, cmp.Or(problems.Err(), err)
 		}
@@ -130,7 +129,10 @@ func (p *planner) judge(read, found Problems) error {
 // conclude lists what goes, and marks what comes with its origin.
 func (p *planner) conclude() {
 	for name, def := range p.names {
-		*def.fromFile() = p.verb == Reload && p.stated[name]
+		if *def.fromFile() = p.verb == Reload && p.stated[name]; !p.stated[name] && def.query != nil {
+			old := p.base.Query(name)
+			def.query.FromFile, def.query.Defined = old.FromFile, old.Defined
+		}
 	}
 	for _, def := range p.rules.Queries {
 		if p.verb != Reload && def.Params != nil {

@@ -43,7 +43,7 @@ func (r *scriptReader) act(s *cql.Statement, name Text) {
 	case s.Action == cql.Truncate:
 		r.fail(r.start.place, notSupported("TRUNCATE"), "it acts on stored history, and this version keeps none")
 	case !drops:
-		r.fail(r.start.place, notSupported("ALTER VIEW"), "it needs stored history, and this version keeps none; DROP the view and CREATE it to start it afresh")
+		r.rules.Alters = append(r.rules.Alters, Alter{s.Action, name, s.Force})
 	case !r.takeBack(kind, name.Value):
 		r.rules.Drops = append(r.rules.Drops, Drop{kind, name, s.IfExists})
 	}

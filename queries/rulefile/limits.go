@@ -26,7 +26,8 @@ type Limits struct {
 	WaitingRows    int // the rows that wait behind one query's clock
 	Memory         int // all state; 0 for half of what the process may use
 
-	TimeAhead time.Duration // an event's time, over the wall clock of the service
+	TimeAhead   time.Duration // an event's time, over the wall clock of the service
+	ViewHistory time.Duration // the age of the changes of views' states that are kept
 }
 
 // DefaultLimits returns the limits that apply unless a rule file sets others.
@@ -36,7 +37,7 @@ func DefaultLimits() Limits {
 		RowSize: 1 << 20, JSONDepth: 100, RequestSize: 256 << 20,
 		RuleFileSize:   256 << 20,
 		InstantResults: 1_000_000, AdvanceResults: 10_000_000, WaitingRows: 10_000_000,
-		TimeAhead: time.Hour,
+		TimeAhead: time.Hour, ViewHistory: 7 * 24 * time.Hour,
 	}
 }
 
@@ -57,7 +58,8 @@ var limitsSection = section[Limits]{name: "limits", keys: []key[Limits]{
 	limit("advance_results", inNumbers, mostSize, func(l *Limits) *int { return &l.AdvanceResults }),
 	limit("waiting_rows", inNumbers, mostSize, func(l *Limits) *int { return &l.WaitingRows }),
 	limit("memory", inBytes, mostSize, func(l *Limits) *int { return &l.Memory }),
-	{name: "time_ahead", read: (*decoder).timeAhead},
+	timeLimit("time_ahead", func(l *Limits) *time.Duration { return &l.TimeAhead }),
+	timeLimit("view_history", func(l *Limits) *time.Duration { return &l.ViewHistory }),
 }}
 
 // A measure is how a limit is written.
@@ -103,12 +105,14 @@ func limit(name string, m measure, most int, field func(*Limits) *int) key[Limit
 	}}
 }
 
-func (d *decoder) timeAhead(limits *Limits, e entry) {
-	if text, ok := d.limitText(e); ok {
-		if nanos, ok := d.duration("time_ahead", text); ok {
-			limits.TimeAhead = time.Duration(nanos)
+func timeLimit(name string, field func(*Limits) *time.Duration) key[Limits] {
+	return key[Limits]{name: name, read: func(d *decoder, limits *Limits, e entry) {
+		if text, ok := d.limitText(e); ok {
+			if nanos, ok := d.duration(name, text); ok {
+				*field(limits) = time.Duration(nanos)
+			}
 		}
-	}
+	}}
 }
 
 // limitText returns the value of a limit, unless it has been set already.

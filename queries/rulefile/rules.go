@@ -20,6 +20,7 @@ type Rules struct {
 	Queries []*Query  // views among them
 	Unfed   []*Output // the output streams that nothing is selected into
 	Drops   []Drop    // only from a request
+	Alters  []Alter   // likewise
 	Limits  Limits
 	Files   []string // the rule files that were read
 

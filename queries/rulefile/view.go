@@ -7,6 +7,13 @@ import (
 	"github.com/eddyq/eddyq/queries/cql"
 )
 
+// An Alter pauses, resumes or rebuilds a view.
+type Alter struct {
+	Action cql.Action
+	Name   Text
+	Force  bool // for a rebuild: even if it loses stored results
+}
+
 var viewSection = section[Query]{name: "a view", keys: []key[Query]{
 	{name: "name", required: true, read: (*decoder).queryName},
 	{name: "sql", required: true, read: (*decoder).sql},
@@ -18,14 +25,17 @@ var viewSection = section[Query]{name: "a view", keys: []key[Query]{
 }}
 
 func (d *decoder) retain(q *Query, e entry) {
-	text, ok := d.text(e)
-	if !ok {
-		return
+	if text, ok := d.text(e); ok {
+		d.setRetain(q, e.key, text)
 	}
+}
+
+func (d *decoder) setRetain(q *Query, key, text Text) {
+	var ok bool
 	switch q.View.Retain, ok = d.duration("retain", text); {
 	case !ok:
 	case q.View.Topic:
-		d.fail(e.key.Place, `"retain" needs output: stream`, "a topic only publishes its results, and stores none")
+		d.fail(key.Place, `"retain" needs output: stream`, "a topic only publishes its results, and stores none")
 	case q.View.Retain == 0:
 		d.fail(text.Place, "retain cannot be "+Quote(text.Value), "leave it out to keep results for ever, or write output: topic to keep none")
 	}
@@ -37,7 +47,7 @@ func (r *scriptReader) view(s *cql.Statement, name Text) {
 	if !s.Whole {
 		return
 	}
-	options := []string{"LIVE", "AUTO_RESTART", "OUTPUT_TYPE"}
+	options := []string{"LIVE", "AUTO_RESTART", "OUTPUT_TYPE", "RETAIN"}
 	seen := map[string]Place{}
 	for _, option := range s.Options {
 		key, value := r.name(option.Name), r.name(option.Value)
@@ -53,6 +63,8 @@ func (r *scriptReader) view(s *cql.Statement, name Text) {
 			q.View.AutoRestart = r.truth(word, value)
 		case "OUTPUT_TYPE":
 			q.View.Topic = r.among(word, value, "STREAM", "TOPIC") == "TOPIC"
+		case "RETAIN":
+			defer r.setRetain(q, key, value) // once the output is known
 		default:
 			r.fail(key.Place, "unknown option "+Quote(key.Value), Suggest(key.Value, options))
 		}
