@@ -1,0 +1,85 @@
+package store
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/eddyq/eddyq/internal/durable"
+)
+
+// A checkpoint is a header that holds the length of its contents, and then those in blocks, each followed by its checksum.
+var checkpointFormat = durable.Format{Magic: "eddyqchk", Version: 1}
+
+const checkpointBlock = 1 << 20
+
+// WriteCheckpoint syncs the database, and then replaces the checkpoint with the chunks joined.
+// A crash or an error leaves the old one or the new one. The caller has synced the log as far as the checkpoint reaches.
+func (s *Store) WriteCheckpoint(chunks ...[]byte) error {
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
+	if err := s.Sync(); err != nil {
+		return err
+	}
+	return durable.Replace(s.fs, s.path(checkpointFile), func(file io.Writer) error { return writeBlocks(file, chunks) })
+}
+
+func writeBlocks(file io.Writer, chunks [][]byte) error {
+	left := 0
+	for _, chunk := range chunks {
+		left += len(chunk)
+	}
+	w := bufio.NewWriterSize(file, 64<<10) // it keeps its first error for Flush
+	_, _ = w.Write(checkpointFormat.Header(uint64(left)))
+	filled, sum := 0, uint32(0)
+	for _, chunk := range chunks {
+		for len(chunk) > 0 {
+			n := min(len(chunk), checkpointBlock-filled)
+			_, _ = w.Write(chunk[:n])
+			sum, chunk, filled, left = durable.Sum(sum, chunk[:n]), chunk[n:], filled+n, left-n
+			if filled == checkpointBlock || left == 0 {
+				_, _ = w.Write(binary.LittleEndian.AppendUint32(nil, sum))
+				filled, sum = 0, 0
+			}
+		}
+	}
+	return w.Flush()
+}
+
+// ReadCheckpoint returns the contents of the latest checkpoint, or nil if none has been written.
+func (s *Store) ReadCheckpoint() ([]byte, error) {
+	path := s.path(checkpointFile)
+	file, err := s.fs.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, err := checkpointFormat.ReadHeader(file, path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	blocks := (size + checkpointBlock - 1) / checkpointBlock
+	if want := durable.HeaderSize + size + 4*blocks; size > uint64(info.Size()) || want != uint64(info.Size()) {
+		return nil, &durable.DamageError{File: path, Offset: int64(min(want, uint64(info.Size()))), Cause: "its length is not the one in its header"}
+	}
+	data := make([]byte, size+4) // each checksum is read into the place of the next block
+	for at, offset := uint64(0), int64(durable.HeaderSize); at < size; at += checkpointBlock {
+		block := data[at : min(at+checkpointBlock, size)+4]
+		if n, err := file.ReadAt(block, offset); n < len(block) {
+			return nil, err
+		}
+		if !durable.Sealed(block) {
+			return nil, &durable.DamageError{File: path, Offset: offset, Cause: "the block that starts there fails its checksum"}
+		}
+		offset += int64(len(block))
+	}
+	return data[:size], nil
+}
