@@ -161,6 +161,9 @@ func (q *Query) json() []byte {
 	if o.hold("throttle", "every", q.Options.Throttle); q.Options.Once {
 		o.flag("once", true)
 	}
+	if q.From != (From{}) {
+		o.text("from", q.From.String())
+	}
 	if v := q.View; v != nil {
 		o.flag("live", v.Live)
 		if o.flag("auto_restart", v.AutoRestart); v.Topic {

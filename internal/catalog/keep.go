@@ -48,13 +48,13 @@ func (p *planner) keepSource(old, s *Source) {
 }
 
 func (p *planner) keepQuery(q *Query, def *rulefile.Query) (problems Problems) {
-	if q.Description != def.Description {
+	if q.Description != def.Description || q.From != def.From {
 		p.NoteUpdate(q.Name)
 	}
-	p.touches = append(p.touches, func() { q.Description, q.Defined = def.Description, def.Name.Position() })
 	if q.View != nil {
 		p.keepView(q, def.View)
 	}
+	p.touches = append(p.touches, func() { q.From, q.Description, q.Defined = def.From, def.Description, def.Name.Position() })
 	if def.Params == nil && !q.HasParams || def.Params != nil && q.listed.is(def.Params) {
 		return nil
 	}

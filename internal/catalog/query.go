@@ -13,14 +13,18 @@ import (
 // A View holds the settings that a view has beyond a query's.
 type View = rulefile.View
 
-// A Query is a checked query, template or view. Description, HasParams, Instances and Defined do not affect its
-// results, and change in place when a change is committed.
+// From says where in its streams' history a new query starts.
+type From = rulefile.From
+
+// A Query is a checked query, template or view. From, Description, HasParams, Instances and Defined do not affect
+// its further results, and change in place when a change is committed.
 type Query struct {
 	Name        string
 	SQL         string
 	More        []string // the further SELECTs INTO its name
 	Options     queries.Options
 	View        *View // nil unless it is one
+	From        From  // where it starts when it is created; a query that replaces it starts warm
 	Description string
 	IsStream    bool          // whether its results are a stream, rather than a relation
 	Plain       bool          // a plain filter, which waits for no clock
@@ -135,7 +139,7 @@ func newQuery(def *rulefile.Query) *Query {
 	q := &Query{
 		Name: def.Name.Value, SQL: def.SQL.Value, More: values(def.More), Description: def.Description,
 		Options: queries.Options{Alert: newHold(def.Alert), Throttle: newHold(def.Throttle), Once: def.Once},
-		View:    def.View, HasParams: def.Params != nil, output: def.Output,
+		View:    def.View, From: def.From, HasParams: def.Params != nil, output: def.Output,
 	}
 	if q.Name != "" {
 		q.Defined = def.Name.Position()

@@ -33,6 +33,8 @@ type Result = emit.Result
 type Results struct {
 	Rows *column.Batch
 	List []Result
+	// Replayed marks results that rows from before their query's creation caused. They are not for sinks.
+	Replayed bool
 
 	engine *Engine
 }

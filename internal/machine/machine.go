@@ -54,6 +54,7 @@ type Machine struct {
 	engine   *engine.Engine
 	queries  map[*catalog.Query]*Query // those that run
 	selects  map[string]adHoc          // by name
+	watcher  generationWatcher         // or nil
 	rejected map[string]uint64
 	ledgers  ledgers
 	now      int64     // the latest tick

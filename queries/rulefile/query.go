@@ -14,6 +14,7 @@ var querySection = section[Query]{name: "a query", keys: []key[Query]{
 	{name: "alert", read: func(d *decoder, q *Query, e entry) { q.Alert = d.hold(q, e, &alertSection) }},
 	{name: "throttle", read: func(d *decoder, q *Query, e entry) { q.Throttle = d.hold(q, e, &throttleSection) }},
 	{name: "once", read: func(d *decoder, q *Query, e entry) { q.Once = d.flag(e) }},
+	{name: "from", read: (*decoder).queryFrom},
 	{name: "description", read: (*decoder).description},
 }}
 

@@ -84,6 +84,7 @@ type Query struct {
 
 	Alert, Throttle *Hold // nil if absent, and after an error
 	Once            bool
+	From            From
 	Flawed          bool    // an error hid some of its settings
 	View            *View   // nil unless it is one
 	Output          *Output // the CREATE OUTPUT STREAM that declares it, if any

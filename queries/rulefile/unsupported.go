@@ -6,7 +6,7 @@ var unsupported = map[string][]string{
 	"a rule file": {"sinks"},
 	"a stream":    {"retain", "retain_bytes", "source", "partition_by", "broadcast"},
 	"a table":     {"source", "partition_by", "broadcast"},
-	"a query":     {"to", "from"},
+	"a query":     {"to"},
 }
 
 func notSupported(what string) string { return what + " is not supported yet" }
