@@ -35,7 +35,7 @@ type Catalog struct {
 
 	names   namespace
 	readers map[string]map[*Query]struct{} // by the folded name that their SQL has
-	serial  uint64                         // of the latest query
+	serial  uint64                         // of the latest query or source
 }
 
 // A namespace finds definitions by folded name.

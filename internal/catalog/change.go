@@ -17,7 +17,8 @@ type Change struct {
 	Added       *Addition // created, or replacing
 	Renewed     []*Source // they keep their rows and their readers, but may be parsed otherwise
 	Successions []Succession
-	Alters      []Alter // in the order written. A view to be rebuilt is among the Successions too.
+	Alters      []Alter   // in the order written. A view to be rebuilt is among the Successions too.
+	Truncated   []*Source // the streams whose history is to go
 
 	checked *draft
 	dropped map[string]bool // by folded name

@@ -21,11 +21,12 @@ type Verb uint8
 
 // The verbs.
 const (
-	Put     Verb = iota + 1 // creates one definition, or replaces it
-	Delete                  // removes one
-	Script                  // runs statements, which replace a definition only if they say so
-	Reload                  // puts a rule file in the place of all that it defined before
-	Restart                 // runs the ALTER VIEW statements that auto_restart calls for
+	Put      Verb = iota + 1 // creates one definition, or replaces it
+	Delete                   // removes one
+	Script                   // runs statements, which replace a definition only if they say so
+	Reload                   // puts a rule file in the place of all that it defined before
+	Restart                  // runs the ALTER VIEW statements that auto_restart calls for
+	Truncate                 // drops the history of the stream with the name
 )
 
 // ReadReload returns the edit that reloads a rule file, with all the files that it names. The error is a [Problems].
@@ -48,6 +49,8 @@ func (c *Catalog) read(e Edit) (*rulefile.Rules, Problems) {
 		return rulefile.ParseEntry(e.Kind, e.Name, e.Text, c.Limits)
 	case Delete:
 		return &rulefile.Rules{Limits: c.Limits, Drops: []rulefile.Drop{{Kind: e.Kind, Name: rulefile.Text{Value: e.Name}}}}, nil
+	case Truncate:
+		return &rulefile.Rules{Limits: c.Limits, Truncates: []rulefile.Text{{Value: e.Name}}}, nil
 	case Script, Restart:
 		return rulefile.ParseStatements(e.Text, c.Limits)
 	case Reload:

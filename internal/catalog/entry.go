@@ -87,6 +87,12 @@ func (s *Source) JSON() []byte {
 	if s.Stream != nil {
 		o.duration("lateness", s.Stream.Lateness)
 		o.duration("idle", s.Stream.Idle)
+		if s.Retain != 0 {
+			o.text("retain", literal.FormatDuration(max(s.Retain, 0)))
+		}
+		if s.RetainBytes != 0 {
+			o.raw("retain_bytes", strconv.AppendInt(nil, max(s.RetainBytes, 0), 10))
+		}
 	} else if len(schema.Key) > 0 {
 		o.raw("key", list(schema.Key, func(c int) []byte { return quote(schema.Columns[c].Name) }))
 	}

@@ -43,7 +43,7 @@ func (p *planner) keepSource(old, s *Source) {
 	if stated := s.Stream; stated != nil {
 		p.touches = append(p.touches, func() { old.Stream.Idle = stated.Idle })
 	}
-	s.Stream, s.Table, s.FromFile = old.Stream, old.Table, old.FromFile
+	s.Stream, s.Table, s.FromFile, s.Serial = old.Stream, old.Table, old.FromFile, old.Serial
 	p.Renewed = append(p.Renewed, s)
 }
 

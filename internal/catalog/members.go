@@ -16,6 +16,10 @@ func (c *Catalog) admit(d *draft) {
 	} else {
 		maps.Copy(c.names, d.names)
 	}
+	for _, s := range d.added.Sources {
+		c.serial++
+		s.Serial = c.serial
+	}
 	c.Queries = slices.Grow(c.Queries, len(d.added.Queries))
 	for _, q := range d.added.Queries {
 		c.serial++

@@ -35,7 +35,7 @@ func (c *Catalog) Plan(e Edit) (*Change, error) {
 		draft: d, Change: &Change{Added: d.added, checked: d, dropped: map[string]bool{}, stated: map[string]bool{}},
 		verb: e.Verb, restated: map[string]bool{},
 	}
-	for _, step := range []func() error{p.drop, p.compare, p.alter, p.spread, p.reindex} {
+	for _, step := range []func() error{p.drop, p.compare, p.truncate, p.alter, p.spread, p.reindex} {
 		if err := step(); err != nil {
 			return nil, cmp.Or(problems.Err(), err)
 		}
@@ -73,6 +73,24 @@ func (p *planner) drop() error {
 		default:
 			p.dropped[fold(def.name())] = true
 			p.hide(def)
+		}
+	}
+	return nil
+}
+
+// truncate finds the streams whose history the edit drops. One that it creates has none.
+func (p *planner) truncate() error {
+	for _, name := range p.rules.Truncates {
+		def := p.base.names[fold(name.Value)]
+		switch kind, _ := def.describe(); {
+		case kind == "stream":
+			p.Truncated = append(p.Truncated, def.source)
+			p.NoteUpdate(def.name())
+		case p.stated[fold(name.Value)]:
+		case kind == "":
+			return refusef(ErrUnknown, position(name), "there is no stream named %q", name.Value)
+		default:
+			return refusef(ErrUnknown, position(name), "%q is a %s, and only a stream has a history to truncate", def.name(), kind)
 		}
 	}
 	return nil

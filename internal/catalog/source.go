@@ -1,6 +1,9 @@
 package catalog
 
 import (
+	"cmp"
+	"time"
+
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/literal"
@@ -17,6 +20,15 @@ type Source struct {
 	File     string // a table's rows, if it names a file; the path is resolved
 	Defined  Position
 	FromFile bool // the rule file defines it
+
+	Retain, RetainBytes int64  // of a stream's history, as declared; see Retention
+	Serial              uint64 // tells it from every other source that the catalog has had, but for one with the same rows
+}
+
+// Retention returns how much history a stream keeps: the nanoseconds since a row's arrival, and the bytes.
+func (s *Source) Retention() (age, bytes int64) {
+	pick := func(declared, otherwise int64) int64 { return max(cmp.Or(declared, otherwise), 0) }
+	return pick(s.Retain, int64(time.Hour)), pick(s.RetainBytes, 1<<30)
 }
 
 // Kind returns "stream" or "table".
@@ -41,6 +53,7 @@ func newSource(def *rulefile.Source) *Source {
 		Name: name, Time: def.Time, Nulls: def.Nulls, Decimal: literal.Decimal(def.Decimal),
 		Table: def.Table, Key: def.Key, SkipBad: def.SkipBad, NoHeader: def.NoHeader,
 	}}
+	s.Retain, s.RetainBytes = def.Retain, def.RetainBytes
 	fields := make([]column.Field, len(def.Columns))
 	for i, c := range def.Columns {
 		fields[i] = column.Field{Name: c.Name.Value, Type: c.Type}

@@ -9,9 +9,9 @@ import (
 	"github.com/eddyq/eddyq/window"
 )
 
-// stampGap is the nanoseconds between two rows' arrival times. It leaves an instant between them,
+// StampGap is the nanoseconds between two rows' arrival times. It leaves an instant between them,
 // at which the first can leave a NOW window or a table can change.
-const stampGap = 2
+const StampGap = 2
 
 // A Receipt tells what became of some rows.
 type Receipt struct {
@@ -72,10 +72,10 @@ func (e *Engine) stamp(in *input, rows *column.Batch) {
 		return
 	}
 	if rows.Len > 0 && e.replay.firstArrival == unknown {
-		e.replay.firstArrival = e.arrival + stampGap
+		e.replay.firstArrival = e.arrival + StampGap
 	}
 	for i := range e.instants {
-		e.arrival += stampGap
+		e.arrival += StampGap
 		e.instants[i] = e.arrival
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -14,29 +16,23 @@ type command[R any] interface {
 	apply(*Machine) R
 }
 
-// submit puts a command in the machine's one order and applies it. Commands pass by value, so none is allocated.
-func submit[R any, C command[R]](m *Machine, c C) R {
+// submit puts a command in the machine's one order and applies it. With a log, it must be a [record], and is made
+// durable first: the error, which wraps [ErrNotLogged], says that it was not, and so was not applied.
+// Commands pass by value, so with no log none is allocated.
+func submit[R any, C command[R]](m *Machine, c C) (R, error) {
+	if m.journal != nil {
+		return commit[R](m, c)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.options.Replay {
 		m.tickNow().apply(m)
 	}
-	return c.apply(m)
+	return c.apply(m), nil
 }
 
 // done is the outcome of a command that cannot fail.
 type done struct{}
-
-// A tick sets the wall clock.
-type tick int64
-
-func (m *Machine) tickNow() tick { return tick(m.options.Now().UnixNano()) }
-
-func (c tick) apply(m *Machine) done {
-	m.now = int64(c)
-	m.engine.Tick(m.now)
-	return done{}
-}
 
 // push applies rows to a stream or a table.
 type push Input
@@ -56,6 +52,13 @@ func (c push) apply(m *Machine) engine.Receipt {
 type reject struct {
 	source string
 	rows   int
+}
+
+func (*reject) kind() kind { return kindReject }
+
+func (c *reject) transfer(s *snap.Coder) {
+	s.String(&c.source)
+	snap.Int(s, &c.rows)
 }
 
 func (c reject) apply(m *Machine) done {
@@ -94,6 +97,9 @@ func (c define) apply(m *Machine) error {
 // removeQuery removes the query of that name.
 type removeQuery string
 
+func (*removeQuery) kind() kind               { return kindRemoveQuery }
+func (c *removeQuery) transfer(s *snap.Coder) { s.String((*string)(c)) }
+
 func (c removeQuery) apply(m *Machine) error {
 	q := m.catalog.Query(string(c))
 	if err := m.catalog.RemoveQuery(string(c)); err != nil {
@@ -109,7 +115,7 @@ type addInstances struct {
 }
 
 func (c addInstances) apply(m *Machine) error {
-	if m.queries[c.template] == nil { // removed while the instances were being typed
+	if m.queries[c.template] == nil {
 		return noQuery(c.template.Name)
 	}
 	for _, group := range c.groups {
@@ -120,15 +126,58 @@ func (c addInstances) apply(m *Machine) error {
 	return nil
 }
 
+// bindInstances adds instances that are given as rows of text. The last two fields only save typing them
+// while the machine is locked.
+type bindInstances struct {
+	template string
+	names    []string
+	rows     *column.Batch
+
+	boundFor *catalog.Query
+	bound    []*plan.Instances
+}
+
+func (*bindInstances) kind() kind { return kindBindInstances }
+
+func (c *bindInstances) transfer(s *snap.Coder) {
+	if s.Reading() {
+		c.rows = new(column.Batch)
+	}
+	s.String(&c.template)
+	transferStrings(s, &c.names)
+	c.rows.Transfer(s)
+}
+
+func (c bindInstances) apply(m *Machine) (err error) {
+	q := m.catalog.Query(c.template)
+	if m.queries[q] == nil {
+		return noQuery(c.template)
+	}
+	if q != c.boundFor {
+		if c.bound, err = q.Bind(c.names, c.rows); err != nil {
+			return err
+		}
+	}
+	return addInstances{q, c.bound}.apply(m)
+}
+
 // removeInstances removes instances of a template, and gives how many there were.
 type removeInstances struct {
-	template *catalog.Query
+	template string
 	ids      []string
 }
 
+func (*removeInstances) kind() kind { return kindRemoveInstances }
+
+func (c *removeInstances) transfer(s *snap.Coder) {
+	s.String(&c.template)
+	transferStrings(s, &c.ids)
+}
+
 func (c removeInstances) apply(m *Machine) int {
-	if m.queries[c.template] == nil {
+	q, err := m.template(c.template)
+	if err != nil {
 		return 0
 	}
-	return m.engine.RemoveInstances(c.template.Name, c.ids...)
+	return m.engine.RemoveInstances(q.Name, c.ids...)
 }

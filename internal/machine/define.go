@@ -13,6 +13,9 @@ import (
 // If the rules have errors, the error is a [catalog.Problems] and nothing changes. After any other error, such as
 // a bad row in a table's file, none of the queries is added, but the streams, tables and windows stay declared.
 func (m *Machine) Define(name string, text []byte, dir string) (catalog.Problems, error) {
+	if m.log != nil {
+		return nil, errors.New("a machine with a log takes definitions only as edits, which hold the files that they read")
+	}
 	m.defining.Lock()
 	defer m.defining.Unlock()
 	m.mu.Lock()
@@ -47,7 +50,7 @@ func (m *Machine) install(added *catalog.Addition) error {
 }
 
 func (m *Machine) addSource(s *catalog.Source) error {
-	if s.Table != nil {
+	if m.declare(s); s.Table != nil {
 		return m.engine.AddTable(s.Table)
 	}
 	return m.engine.AddStream(s.Stream)

@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -17,7 +19,7 @@ func (m *Machine) Edit(e catalog.Edit) (catalog.Summary, error) {
 	if err != nil {
 		return catalog.Summary{}, err
 	}
-	if err := submit[error](m, edit{e, checked}); err != nil {
+	if err := cmp.Or(submit[error](m, edit{e, checked})); err != nil {
 		return catalog.Summary{}, err
 	}
 	return checked.Summary, nil
@@ -28,6 +30,14 @@ func (m *Machine) Edit(e catalog.Edit) (catalog.Summary, error) {
 type edit struct {
 	catalog.Edit
 	checked *checkedEdit
+}
+
+func (*edit) kind() kind               { return kindEdit }
+func (c *edit) transfer(s *snap.Coder) { c.Transfer(s) }
+
+func (c *edit) resolve(m *Machine) (err error) {
+	c.checked, err = m.check(c.Edit)
+	return err
 }
 
 type checkedEdit struct {
@@ -50,6 +60,12 @@ func (c edit) apply(m *Machine) error {
 	carried, err := m.carry(ch.Successions)
 	if err != nil {
 		return err
+	}
+	for _, s := range slices.Concat(ch.Renewed, ch.Gone.Sources) {
+		m.trim(&m.ledgers.of(s.Name).history, m.catalog.Source(s.Name))
+	}
+	for _, s := range ch.Truncated {
+		m.truncate(s)
 	}
 	err = m.dismantle(ch.Change)
 	m.catalog.Commit(ch.Change)

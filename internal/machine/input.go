@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -16,6 +17,7 @@ type Input struct {
 	Rows    *column.Batch // the declared columns, in order; a stream's time is never NULL
 	Deletes []bool        // for a table: empty, or one for each row
 	Arrived time.Time     // where [Options.Latency] counts from; zero leaves the rows out of it
+	Key     Key           // for [Machine.Recall]
 }
 
 // ErrStale is the error for a source that has been replaced or deleted since it was looked up.
@@ -23,20 +25,27 @@ var ErrStale = errors.New("the source has been replaced or deleted")
 
 // isStale is false for a source that has changed only in how its rows are parsed.
 func (m *Machine) isStale(s *catalog.Source) bool {
+	if s == nil {
+		return true
+	}
 	now := m.catalog.Source(s.Name)
 	return now == nil || now.Plan() != s.Plan()
 }
 
 // Push applies rows as one command, and delivers their results before it returns. It copies what it keeps.
-// It accepts no rows for a source that has been replaced or deleted.
-func (m *Machine) Push(in Input) engine.Receipt { return submit[outcome](m, offer{Input: in}).Receipt }
+// It accepts no rows for a source that has been replaced or deleted, or while the log cannot be written.
+func (m *Machine) Push(in Input) engine.Receipt {
+	got, _ := submit[outcome](m, offer{Input: in}) // the receipt shows it
+	return got.Receipt
+}
 
 // Offer is [Machine.Push] for what a sender brought: it also keeps the late rows, and the bad ones that were left
-// out, for [Machine.Rejected]. Its only error is [ErrStale]. The receipt has no LateRows.
+// out, for [Machine.Rejected]. The error is [ErrStale], or wraps [ErrNotLogged].
+// The receipt has no LateRows.
 func (m *Machine) Offer(in Input, bad BadRows) (engine.Receipt, error) {
-	got := submit[outcome](m, offer{in, bad, true})
+	got, err := submit[outcome](m, offer{Input: in, bad: bad, keep: true})
 	got.LateRows = nil
-	return got.Receipt, got.err
+	return got.Receipt, cmp.Or(err, got.err)
 }
 
 // BadRows are the rows that could not be read from one input.
@@ -54,8 +63,9 @@ type outcome struct {
 // offer applies rows, if there are any, unless they were read for a declaration that has gone.
 type offer struct {
 	Input
-	bad  BadRows
-	keep bool
+	bad   BadRows
+	keep  bool
+	named sourceName // in place of Source, when it is read
 }
 
 func (c offer) apply(m *Machine) (got outcome) {
@@ -63,6 +73,10 @@ func (c offer) apply(m *Machine) (got outcome) {
 		return outcome{err: ErrStale}
 	}
 	if c.Rows != nil {
+		if m.log != nil && c.Rows.Len > 0 {
+			m.stamped = m.now + c.stamps()
+			m.retain(c.Source)
+		}
 		got.Receipt = push(c.Input).apply(m)
 	}
 	if c.bad.Count > 0 {
@@ -72,6 +86,9 @@ func (c offer) apply(m *Machine) (got outcome) {
 		l := m.ledgers.of(c.Source.Name)
 		l.keepBad(c.bad.Last, m.now)
 		l.keepLate(c.Input, &got.Receipt, m.now)
+	}
+	if c.Key.Name != "" {
+		m.remember(&m.ledgers.of(c.Source.Name).keys, c.Key, &got.Receipt, c.bad.Count)
 	}
 	return got
 }
@@ -84,14 +101,5 @@ func (m *Machine) Reject(source *catalog.Source, rows int) {
 	if source != nil {
 		c.source = source.Name
 	}
-	submit[done](m, c)
-}
-
-// Tick reads the clock, delivers the results that the passing of time has caused, and returns the reading.
-func (m *Machine) Tick() int64 {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	now := m.tickNow()
-	now.apply(m)
-	return int64(now)
+	_, _ = submit[done](m, c) // with no log to keep it in, the count is let go
 }

@@ -1,12 +1,14 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/snap"
 )
 
 // ErrNoTemplate is wrapped by the error for asking an ordinary query about its instances.
@@ -53,14 +55,14 @@ func (m *Machine) PostInstances(template string, text []byte) (Tally, error) {
 	if err != nil {
 		return Tally{}, err
 	}
-	got := submit[tallied](m, postInstances{template: template, text: text, readFor: q, read: posted})
-	return got.Tally, got.err
+	got, err := submit[tallied](m, postInstances{template: template, text: text, readFor: q, limits: limits, read: posted})
+	return got.Tally, cmp.Or(err, got.err)
 }
 
 // DeleteInstance removes one instance of a template, as a row with _op "-" does in [Machine.PostInstances].
 func (m *Machine) DeleteInstance(template, id string) (Tally, error) {
-	got := submit[tallied](m, deleteInstance{template, id})
-	return got.Tally, got.err
+	got, err := submit[tallied](m, deleteInstance{template, id})
+	return got.Tally, cmp.Or(err, got.err)
 }
 
 type tallied struct {
@@ -75,12 +77,20 @@ type postInstances struct {
 	text     []byte
 
 	readFor *catalog.Query
+	limits  catalog.Limits
 	read    catalog.Posted
+}
+
+func (*postInstances) kind() kind { return kindPostInstances }
+
+func (c *postInstances) transfer(s *snap.Coder) {
+	s.String(&c.template)
+	snap.Numbers(s, &c.text)
 }
 
 func (c postInstances) apply(m *Machine) tallied {
 	q, err := m.openTemplate(c.template)
-	if err == nil && q != c.readFor {
+	if err == nil && (q != c.readFor || m.catalog.Limits != c.limits) {
 		c.read, err = q.ReadPosted(c.text, m.catalog.Limits)
 	}
 	if err != nil {
@@ -91,6 +101,13 @@ func (c postInstances) apply(m *Machine) tallied {
 
 // deleteInstance removes one instance.
 type deleteInstance struct{ template, id string }
+
+func (*deleteInstance) kind() kind { return kindDeleteInstance }
+
+func (c *deleteInstance) transfer(s *snap.Coder) {
+	s.String(&c.template)
+	s.String(&c.id)
+}
 
 func (c deleteInstance) apply(m *Machine) tallied {
 	q, err := m.openTemplate(c.template)

@@ -10,6 +10,7 @@ import (
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/literal"
+	"github.com/eddyq/eddyq/internal/snap"
 )
 
 const (
@@ -34,6 +35,8 @@ type RejectedRow struct {
 type ledger struct {
 	serial    uint64
 	bad, late []RejectedRow
+	keys      keyring
+	history   history
 }
 
 type ledgers struct {
@@ -127,4 +130,34 @@ func clipRow(text string) (kept string, clipped bool) {
 		return text, false
 	}
 	return strings.Clone(strings.ToValidUTF8(text[:rowKept], "")), true
+}
+
+func (m *Machine) transferLedgers(c *snap.Coder) {
+	snap.Map(c, &m.rejected, func(source *string, rows *uint64) {
+		c.String(source)
+		snap.Int(c, rows)
+	})
+	snap.Int(c, &m.ledgers.opened)
+	snap.Map(c, &m.ledgers.byName, func(source *string, kept **ledger) {
+		if c.String(source); c.Reading() {
+			*kept = new(ledger)
+		}
+		l := *kept
+		snap.Int(c, &l.serial)
+		for _, rows := range []*[]RejectedRow{&l.bad, &l.late} {
+			snap.List(c, rows, func(r *RejectedRow) { r.transfer(c) })
+		}
+		l.keys.transfer(c)
+		l.history.transfer(c)
+	})
+}
+
+func (r *RejectedRow) transfer(c *snap.Coder) {
+	snap.Int(c, &r.At)
+	snap.Int(c, &r.Line)
+	c.Bool(&r.Late)
+	c.Bool(&r.Clipped)
+	c.String(&r.Reason)
+	c.String(&r.Column)
+	c.String(&r.Row)
 }

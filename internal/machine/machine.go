@@ -15,6 +15,7 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/stats"
+	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -39,11 +40,20 @@ type Options struct {
 	Removed func(query string)
 	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
 	Latency func(wait time.Duration, results int)
+
+	// Keys is the most idempotency keys that are remembered for each source, and KeyAge for how long; 0 for the defaults.
+	Keys   int
+	KeyAge time.Duration
+	// HistoryBytes, unless 0, is how far back in the log any stream's history reaches, whatever it asks to retain.
+	HistoryBytes int64
 }
 
 // A Machine runs queries over the rows pushed to it. It is safe for concurrent use, and starts no goroutine.
 type Machine struct {
 	options Options
+	store   *store.Store // nil if there is none
+	log     Log          // likewise, and then no stream has a history
+	journal *journal     // nil with no log, and while the log is being replayed
 
 	// Whatever changes the catalog or checks SQL against it holds defining, and then mu. Either one is enough to read it.
 	defining sync.Mutex
@@ -59,6 +69,10 @@ type Machine struct {
 	ledgers  ledgers
 	now      int64     // the latest tick
 	arrived  time.Time // of the rows being applied, if their latency is wanted
+
+	place   place
+	stamped int64 // no earlier than the last row's arrival time
+	unkept  bool  // whether a tick is being applied that is not in the log
 }
 
 // New returns a machine that runs the definitions in c, which it takes over; nil stands for none.
@@ -92,7 +106,7 @@ func runTimeLimits(c *catalog.Catalog) engine.Limits {
 }
 
 func (m *Machine) publish(results *engine.Results) {
-	if m.options.Deliver != nil {
+	if m.keepTick(); m.options.Deliver != nil {
 		m.options.Deliver(results)
 	}
 	if !m.arrived.IsZero() {

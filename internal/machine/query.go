@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -77,7 +78,7 @@ func (m *Machine) RemoveQuery(name string) error {
 	if m.Query(name) == nil {
 		return noQuery(name)
 	}
-	return submit[error](m, removeQuery(name))
+	return cmp.Or(submit[error](m, removeQuery(name)))
 }
 
 // AddInstances adds instances to a template, replacing those with the same id. The names and rows are as
@@ -91,7 +92,7 @@ func (m *Machine) AddInstances(template string, names []string, rows *column.Bat
 	if err != nil {
 		return err
 	}
-	return submit[error](m, addInstances{q.Query, groups})
+	return cmp.Or(submit[error](m, bindInstances{q.Name, names, rows, q.Query, groups}))
 }
 
 // RemoveInstances removes instances of a template, and returns how many of the ids it had.
@@ -103,5 +104,5 @@ func (m *Machine) RemoveInstances(template string, ids ...string) (int, error) {
 	if !q.IsTemplate() {
 		return 0, fmt.Errorf("the query %q %w", q.Name, ErrNoTemplate)
 	}
-	return submit[int](m, removeInstances{q.Query, ids}), nil
+	return submit[int](m, removeInstances{q.Name, ids})
 }

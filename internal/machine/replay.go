@@ -13,19 +13,22 @@ func (m *Machine) NeedsFirstInstant() bool {
 }
 
 // StopAt makes until the last instant. It comes before any row, or else just before Finish, to cut the input short.
-func (m *Machine) StopAt(until int64) { submit[done](m, control{kind: stopAt, time: until}) }
+func (m *Machine) StopAt(until int64) { m.control(control{kind: stopAt, time: until}) }
 
 // Begin sets the first instant, which event-time clocks wait for.
-func (m *Machine) Begin(first int64) { submit[done](m, control{kind: begin, time: first}) }
+func (m *Machine) Begin(first int64) { m.control(control{kind: begin, time: first}) }
 
 // Reach promises that every timed table's rows before t have been pushed, and that some input goes as far as t.
-func (m *Machine) Reach(t int64) { submit[done](m, control{kind: reach, time: t}) }
+func (m *Machine) Reach(t int64) { m.control(control{kind: reach, time: t}) }
 
 // EndStream promises that s gets no more rows.
-func (m *Machine) EndStream(s *plan.Stream) { submit[done](m, control{kind: endStream, stream: s}) }
+func (m *Machine) EndStream(s *plan.Stream) { m.control(control{kind: endStream, stream: s}) }
 
 // Finish ends all streams, and runs the clocks to the end of the input.
-func (m *Machine) Finish() { submit[done](m, control{kind: finish}) }
+func (m *Machine) Finish() { m.control(control{kind: finish}) }
+
+// control cannot fail, as a replay has no log.
+func (m *Machine) control(c control) { _, _ = submit[done](m, c) }
 
 type control struct {
 	kind   controlKind

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/snap"
 )
 
 // An adHoc is a SELECT that runs for one client. It is no definition: nothing lists it or reads it,
@@ -26,26 +28,64 @@ var ErrSelectEnded = errors.New("the SELECT has ended")
 func (m *Machine) Select(ctx context.Context, file, name, sql string) (running context.Context, stop func(), err error) {
 	m.defining.Lock()
 	defer m.defining.Unlock()
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	q, problems := m.catalog.CheckSelect(file, name, sql)
 	if q == nil {
 		return nil, nil, problems
 	}
-	m.tickNow().apply(m)
 	running, end := context.WithCancelCause(ctx)
-	m.selects[name] = adHoc{q, end}
-	stop = func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.stopSelect(name, nil)
-	}
-	plan, _ := q.TakePlan()
-	if err := m.engine.AddQuery(plan); err != nil {
-		m.stopSelect(name, err)
+	if err := cmp.Or(submit[error](m, startSelect{name, sql, adHoc{q, end}})); err != nil {
+		end(err)
 		return nil, nil, err
 	}
-	return running, stop, nil
+	return running, func() {
+		if _, err := submit[done](m, endSelect(name)); err != nil {
+			// It must stop all the same. No other query's results depend on it, and a recovery ends by stopping it too.
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			m.stopSelect(name, nil)
+		}
+	}, nil
+}
+
+// startSelect starts a SELECT. Its name and its SQL are the whole command.
+type startSelect struct {
+	name, sql string
+	checked   adHoc
+}
+
+func (*startSelect) kind() kind { return kindStartSelect }
+
+func (c *startSelect) transfer(s *snap.Coder) {
+	s.String(&c.name)
+	s.String(&c.sql)
+}
+
+func (c *startSelect) resolve(m *Machine) error {
+	q, problems := m.catalog.CheckSelect("", c.name, c.sql)
+	c.checked = adHoc{q, func(error) {}} // its client has gone
+	return problems.Err()
+}
+
+func (c startSelect) apply(m *Machine) error {
+	m.stopSelect(c.name, nil) // in a replay, one whose end could not be logged
+	m.selects[c.name] = c.checked
+	plan, _ := c.checked.TakePlan()
+	err := m.engine.AddQuery(plan)
+	if err != nil {
+		m.stopSelect(c.name, err)
+	}
+	return err
+}
+
+// endSelect stops the SELECT of that name.
+type endSelect string
+
+func (*endSelect) kind() kind               { return kindEndSelect }
+func (c *endSelect) transfer(s *snap.Coder) { s.String((*string)(c)) }
+
+func (c endSelect) apply(m *Machine) done {
+	m.stopSelect(string(c), nil)
+	return done{}
 }
 
 func (m *Machine) stopSelect(name string, cause error) {
@@ -81,6 +121,7 @@ func (m *Machine) stopSelectsOfQuery(input *catalog.Query) {
 
 // retire tells the client of a SELECT that has failed, and passes on every other retirement.
 func (m *Machine) retire(r engine.Retirement) {
+	m.keepTick()
 	if s, isSelect := m.selects[r.Query.Name]; isSelect {
 		s.end(fmt.Errorf("%w: %s", ErrSelectEnded, r.Reason))
 	} else if m.options.Retire != nil {

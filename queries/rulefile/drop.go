@@ -41,7 +41,7 @@ func (r *scriptReader) act(s *cql.Statement, name Text) {
 	kind, drops := dropKinds[s.Action]
 	switch {
 	case s.Action == cql.Truncate:
-		r.fail(r.start.place, notSupported("TRUNCATE"), "it acts on stored history, and this version keeps none")
+		r.rules.Truncates = append(r.rules.Truncates, name)
 	case !drops:
 		r.rules.Alters = append(r.rules.Alters, Alter{s.Action, name, s.Force})
 	case !r.takeBack(kind, name.Value):

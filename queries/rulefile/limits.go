@@ -71,7 +71,7 @@ type measure struct {
 var (
 	inNumbers = measure{map[string]float64{"": 1}, "expected a whole number, from 1"}
 	inBytes   = measure{map[string]float64{
-		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
+		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 	}, "expected a size, such as 4096, 64KiB or 2MiB"}
 
 	amountSyntax = regexp.MustCompile(`^(\d[\d_]*(?:\.\d+)?) *([a-z]*)$`)

@@ -14,15 +14,16 @@ import (
 
 // Rules are the definitions in a rule file and in the files that it includes, in the order read.
 type Rules struct {
-	Sources []*Source
-	Windows []*Window
-	Indexes []*Index
-	Queries []*Query  // views among them
-	Unfed   []*Output // the output streams that nothing is selected into
-	Drops   []Drop    // only from a request
-	Alters  []Alter   // likewise
-	Limits  Limits
-	Files   []string // the rule files that were read
+	Sources   []*Source
+	Windows   []*Window
+	Indexes   []*Index
+	Queries   []*Query  // views among them
+	Unfed     []*Output // the output streams that nothing is selected into
+	Drops     []Drop    // only from a request
+	Alters    []Alter   // likewise
+	Truncates []Text    // likewise: the streams whose history is to go
+	Limits    Limits
+	Files     []string // the rule files that were read
 
 	Snapshot *Snapshot // what holds the files that they name; nil for the disk
 
@@ -45,9 +46,15 @@ type Source struct {
 	SkipBad  bool // on_error: skip
 	Decimal  byte // '.' or ',', or 0 if it is not set
 
+	// How much history a stream keeps, in nanoseconds and in bytes; 0 if it is not set, and [None] for none.
+	Retain, RetainBytes int64
+
 	Flawed bool // the declaration has an error
 	Broken bool // the error leaves its columns in doubt, so no query can be checked against them
 }
+
+// None is a setting of zero, where 0 stands for the default.
+const None = -1
 
 // A Column is one column of a source.
 type Column struct {

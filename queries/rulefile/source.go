@@ -1,6 +1,7 @@
 package rulefile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ var streamSection = section[Source]{name: "a stream", keys: []key[Source]{
 	{name: "time", read: (*decoder).timeColumn},
 	{name: "lateness", read: (*decoder).lateness},
 	{name: "idle", read: (*decoder).idle},
+	{name: "retain", read: (*decoder).retainAge},
+	{name: "retain_bytes", read: (*decoder).retainBytes},
 	{name: "header", read: (*decoder).header},
 	{name: "nulls", read: (*decoder).nulls},
 	{name: "on_error", read: (*decoder).onError},
@@ -103,6 +106,28 @@ func (d *decoder) idle(s *Source, e entry) {
 	}
 	if s.Idle, ok = d.duration("idle", text); ok && s.Idle == 0 {
 		d.fail(text.Place, "idle cannot be "+Quote(text.Value), "give the silence after which time goes on, such as 10s, or leave it out")
+	}
+}
+
+func (d *decoder) retainAge(s *Source, e entry) {
+	if text, ok := d.text(e); ok {
+		age, _ := d.duration("retain", text)
+		s.Retain = cmp.Or(age, None)
+	}
+}
+
+func (d *decoder) retainBytes(s *Source, e entry) {
+	text, ok := d.text(e)
+	if !ok {
+		return
+	}
+	switch size, ok := inBytes.parse(text.Value); {
+	case text.Value == "0":
+		s.RetainBytes = None
+	case !ok || size > 1<<60:
+		d.fail(text.Place, "retain_bytes cannot be "+Quote(text.Value), inBytes.hint)
+	default:
+		s.RetainBytes = int64(size)
 	}
 }
 

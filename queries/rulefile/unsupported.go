@@ -4,7 +4,7 @@ package rulefile
 // misspellings like any other, and refused rather than ignored. To support one, move it to its section's keys.
 var unsupported = map[string][]string{
 	"a rule file": {"sinks"},
-	"a stream":    {"retain", "retain_bytes", "source", "partition_by", "broadcast"},
+	"a stream":    {"source", "partition_by", "broadcast"},
 	"a table":     {"source", "partition_by", "broadcast"},
 	"a query":     {"to"},
 }
