@@ -52,7 +52,7 @@ tables:
 		t.Errorf("the stream is %+v", got.Stream)
 	}
 	table := &catalog.Source{
-		Name: "accounts", File: file, Defined: catalog.Position{File: "rules.yaml", Line: 8, Column: 3}, FromFile: true,
+		Name: "accounts", File: file, Defined: catalog.Position{File: "rules.yaml", Line: 8, Column: 3}, FromFile: true, Serial: 2,
 		Table: &plan.Table{Name: "accounts", Time: plan.NoTime, Key: []int{1}, Columns: []column.Field{
 			{Name: "tier", Type: column.String}, {Name: "id", Type: column.Int},
 		}},
