@@ -63,22 +63,23 @@ func (s *Store) openKeys(cacheBytes int64) error {
 		L0StopWritesThreshold:       math.MaxInt32,
 		Logger:                      pebbleLogger{s.logger},
 		EventListener: &pebble.EventListener{
-			BackgroundError: func(err error) { s.logger.Error("the database failed in the background", "err", err) },
+			BackgroundError: func(err error) { s.logger.Error("The database failed in the background", "err", err) },
 			// The read that met the damage fails too. Pebble's default is to end the process.
 			DataCorruption: func(info pebble.DataCorruptionInfo) {
-				s.logger.Error("a file is damaged; restore the data folder from a backup", "file", info.Path, "err", info.Details)
+				s.logger.Error("A file is damaged; restore the data folder from a backup", "file", info.Path, "err", info.Details)
 			},
 		},
 	}
-	err := s.room.unlessFull(func() error {
-		db, err := pebble.Open(s.path(keysDir), options)
-		s.db = db
+	var db *pebble.DB
+	err := s.room.unlessFull(func() (err error) {
+		db, err = pebble.Open(s.path(keysDir), options)
 		return err
 	})
 	if err != nil {
 		s.room.abandon()
 		return fmt.Errorf("cannot open %s: %w", s.path(keysDir), err)
 	}
+	s.db = db
 	return nil
 }
 

@@ -29,6 +29,9 @@ const (
 	keysDir        = "keys"
 )
 
+// contents are the names that hold data. Others in the folder are left alone.
+var contents = []string{keysDir, checkpointFile, logDir, formatFile}
+
 // ErrFull is wrapped by every error, of the log too, that more room on the disk would cure.
 var ErrFull = durable.ErrFull
 
@@ -42,9 +45,6 @@ type Options struct {
 	SegmentBytes int64 // of the log
 	CacheBytes   int64 // of the database; 32 MiB by default
 	Logger       *slog.Logger
-
-	// UndoMigration puts back what the last migration changed, before anything else is done.
-	UndoMigration bool
 }
 
 // A Store is an open data folder. It may be used from several goroutines.
@@ -58,39 +58,62 @@ type Store struct {
 	room   *patientFS
 
 	checkpointing sync.Mutex // held while the checkpoint is replaced
+	closed        bool       // guarded by checkpointing
+	backingUp     sync.Mutex
 }
 
 // Open opens a data folder, or creates it, and brings it to the present format.
-func Open(options Options) (*Store, error) {
-	s := &Store{fs: options.FS, dir: options.Path, logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
-	if s.fs == nil {
-		s.fs = vfs.Default
-	}
-	if err := s.open(options); err != nil {
-		return nil, errors.Join(durable.Classify(err), s.Close())
+func Open(options Options) (*Store, error) { return open(options, migrations[:]) }
+
+func open(options Options, steps []migration) (*Store, error) {
+	s := newStore(options)
+	if err := s.open(options, steps); err != nil {
+		_ = s.Close() // it could only repeat the error
+		return nil, durable.Classify(err)
 	}
 	return s, nil
 }
 
-func (s *Store) open(options Options) (err error) {
+func newStore(options Options) *Store {
+	return &Store{fs: cmp.Or(options.FS, vfs.Default), dir: options.Path, logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler))}
+}
+
+func (s *Store) acquire() error {
 	if err := durable.MakeDir(s.fs, s.dir); err != nil {
 		return fmt.Errorf("cannot make the data folder: %w", err)
 	}
-	if s.lock, err = s.fs.Lock(s.path(lockFile)); err != nil {
-		if failed := new(fs.PathError); errors.As(err, &failed) {
-			return fmt.Errorf("cannot write in the data folder: %w", err)
-		}
+	lock, err := s.fs.Lock(s.path(lockFile))
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write in the data folder: %w", err)
+	} else if err != nil {
 		return fmt.Errorf("the data folder %s is %w: stop that one, or choose another --storage.path", s.dir, ErrLocked)
 	}
-	if err := s.upgrade(options.UndoMigration); err != nil {
+	s.lock = lock
+	return nil
+}
+
+func (s *Store) open(options Options, steps []migration) (err error) {
+	if err := s.acquire(); err != nil {
 		return err
 	}
-	_ = s.fs.Remove(s.path(checkpointFile + durable.Temporary)) // it only takes room
+	if err := s.upgrade(steps); err != nil {
+		return err
+	}
+	// These only take room.
+	_ = s.fs.Remove(s.path(checkpointFile + durable.Temporary))
+	_ = s.fs.RemoveAll(s.path(stagingDir))
+	if s.exists(s.path(checkpointFile)) {
+		for _, name := range []string{logDir, keysDir} {
+			if names, _ := s.fs.List(s.path(name)); len(names) == 0 {
+				return fmt.Errorf("%s is missing or empty: restore the data folder from a backup", s.path(name))
+			}
+		}
+	}
 	if s.log, err = wal.Open(s.fs, s.path(logDir), wal.Options{SegmentBytes: options.SegmentBytes}); err != nil {
 		return err
 	}
 	if torn := s.log.Torn(); torn != nil {
-		s.logger.Warn("cut an unfinished write off the log", "file", torn.File, "offset", torn.Offset, "bytes", torn.Bytes)
+		s.logger.Warn("Cut an unfinished write off the log", "file", torn.File, "offset", torn.Offset, "bytes", torn.Bytes)
 	}
 	if err := s.openKeys(cmp.Or(options.CacheBytes, 32<<20)); err != nil {
 		return err
@@ -107,6 +130,12 @@ func (s *Store) Log() *wal.Log { return s.log }
 
 // Close syncs the log and releases the folder. Keys that were written since the last [Store.Sync] may be lost.
 func (s *Store) Close() error {
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
 	var errs []error
 	if s.log != nil {
 		errs = append(errs, s.log.Close())
