@@ -498,6 +498,18 @@ paths:
         "200": {$ref: "#/components/responses/Summary"}
         "500": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/backup:
+    get:
+      operationId: getBackup
+      tags: [service]
+      x-role: admin
+      summary: Get a consistent copy of the data folder
+      responses:
+        "200":
+          description: A tar archive. If the backup fails midway, the connection is broken.
+          content: {application/x-tar: {}}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
   /metrics:
     get:
       operationId: getMetrics

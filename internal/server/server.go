@@ -34,6 +34,7 @@ type Options struct {
 	Workers int              // the most requests that parse at once
 
 	Reload func() (catalog.Summary, error) // for POST /-/reload
+	Backup func(io.Writer) error           // for GET /v1/backup; nil if nothing is kept on disk
 
 	Limits    Limits
 	Tokens    *access.Tokens // nil lets every client do everything
@@ -81,6 +82,7 @@ func New(o Options) *Server {
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
 	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), []route{
+		{http.MethodGet, "/v1/backup", roleAdmin, s.getBackup, "A consistent copy of the data folder, as a tar archive."},
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},
 		{http.MethodGet, "/-/ready", roleAnyone, s.getReady, "200 while it takes rows."},

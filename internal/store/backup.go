@@ -99,11 +99,22 @@ func (s *Store) send(from, name string, create func(string, int64) (io.Writer, e
 	return err
 }
 
+// Vacant returns an error unless a backup can go to a path: that must be an empty folder, or nothing.
+func Vacant(fs vfs.FS, dir string) error {
+	if info, err := fs.Stat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file: a backup needs a new folder", dir)
+	}
+	if names, _ := fs.List(dir); len(names) > 0 {
+		return fmt.Errorf("%s is not empty: a backup needs a new folder", dir)
+	}
+	return nil
+}
+
 // Unpack makes a data folder from what [Store.Backup] wrote, and returns its size. The folder must be empty or absent,
 // and is left so if Unpack fails.
 func Unpack(fs vfs.FS, dir string, archive io.Reader) (size int64, err error) {
-	if names, _ := fs.List(dir); len(names) > 0 {
-		return 0, fmt.Errorf("%s is not empty: a backup needs a new folder", dir)
+	if err := Vacant(fs, dir); err != nil {
+		return 0, err
 	}
 	if err := durable.MakeDir(fs, dir); err != nil {
 		return 0, err
