@@ -49,6 +49,12 @@ func (x *Index) RouteNewcomers(in *eddy.Tuples, sink Sink) bool {
 	return !l.route(l.segments[x.oldTiers:], in, 0, math.Inf(1), delivery{index: x, sink: sink, newcomers: true}).Stopped
 }
 
+// MakeNewcomer makes a member one again.
+func (x *Index) MakeNewcomer(member uint32) {
+	x.oldTiers = 0
+	x.newcomers.Set(uint(member))
+}
+
 // Introduced notes that the newcomers have caught up with the other members.
 func (x *Index) Introduced() {
 	x.oldTiers = len(x.tiers)

@@ -8,6 +8,7 @@ package window
 import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/keys"
+	"github.com/eddyq/eddyq/internal/snap"
 )
 
 // A Log is the rows of a source, oldest first.
@@ -50,6 +51,9 @@ type Window interface {
 	Mark(t int64, keep []bool)
 	// Compact follows the log, which has dropped all but the kept rows. Old row r is now row places[r].
 	Compact(kept, places []int32)
+
+	// Transfer writes or reads what the window holds besides the log.
+	Transfer(*snap.Coder)
 }
 
 // New returns a window over a log. It may leave out a stream's rows that are in the log already.

@@ -23,7 +23,7 @@ type binding struct {
 func (b *binding) bind(c *circuit, input int, rows []int32, slots []predindex.Slot) {
 	g, w := b.graph, &c.wires[input]
 	f, condition := w.family, w.condition
-	if term := w.startsAfter(c.clock); term != nil {
+	if term := g.startsAfter(w, c.clock); term != nil {
 		condition = require(condition, f, 0, term)
 	}
 	// Lanes differ between instances, so they are passed as further parameters.
@@ -42,11 +42,11 @@ func (b *binding) bind(c *circuit, input int, rows []int32, slots []predindex.Sl
 	empty := false
 	for i, item := range f.Items {
 		s := item.Source
-		if floor := w.floor(i); floor > 0 {
+		if floor := g.floor(w, i); floor > 0 {
 			position := plan.NewColumn(i, s.positionColumn(), column.Int)
 			condition = require(condition, f, i, plan.NewCall(plan.GreaterEqual, column.Bool, position, plan.NewConst(column.IntValue(floor))))
 		}
-		empty = empty || s.isStream() && w.floor(i) == s.SteM.Position()
+		empty = empty || s.isStream() && g.floor(w, i) == s.SteM.Position()
 		if w.inner[i] == nil {
 			continue
 		}

@@ -46,7 +46,7 @@ type wiring struct {
 	surveys map[*plan.Node]survey
 
 	named    string                  // the query whose inlined plan is being wired
-	began    map[*Source]int64       // an ordinary query's floors
+	began    map[int]int64           // an ordinary query's floors, by source
 	standing map[windowKey]*standing // a template's; nil for any other query
 	windows  []windowKey             // those of them that the circuits use
 }
@@ -157,7 +157,7 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 			result.floors[i] = w.floor(&items[i], role{of: item.Of, isKept: p.Name == "" || n > 1 && !drives || g.keepsRows(p), isCommon: common && drives})
 		}
 		if items[i].window.OnField {
-			items[i].window.Floor = source.resolve(result.floors[i])
+			items[i].window.Floor = g.resolve(source, result.floors[i])
 		}
 	}
 	var joins []join

@@ -109,6 +109,7 @@ const noFamily = math.MaxUint32
 
 // halt gives up those of some holds that are in a family.
 func (g *Graph) halt(holds []hold, f *Family) {
+	g.hasHalted = true
 	for i, h := range holds {
 		if h.family == f.id {
 			g.release(h)
@@ -123,8 +124,10 @@ func (g *Graph) HaltInstance(q *Query, instance int32, f *Family) { g.halt(q.hol
 // HaltLane does the same for a lane, which nothing new will share.
 func (g *Graph) HaltLane(n *Node, owner emit.Owner, f *Family) {
 	if l := n.lanes[uint32(owner)]; l != nil {
-		delete(n.byKey, l.key)
-		l.key = ""
+		if !l.halted {
+			delete(n.byKey, l.key)
+		}
+		l.halted = true
 		g.halt(l.holds, f)
 	}
 }

@@ -1,8 +1,11 @@
 package compile
 
 import (
+	"encoding/binary"
+
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/window"
 )
 
 // A query starts empty on a shared SteM because it has a floor there: the first position that it sees.
@@ -13,10 +16,10 @@ const floorNow = -1
 
 // A windowKey names one of a template's standing windows, by its place among them, its source and its limits.
 // The source can differ between variants if it is a subquery, and a position in one means nothing in another.
-type windowKey struct {
-	place  int
-	source *Source
-	spec   string
+type windowKey string
+
+func newWindowKey(place int, item *Item) windowKey {
+	return windowKey(item.window.AppendKey(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(place)), uint64(item.Source.id))))
 }
 
 // A standing window keeps its floor for as long as any variant has it.
@@ -43,12 +46,12 @@ func (w *wiring) floor(item *Item, r role) int64 {
 	case r.of != nil:
 		return w.graph.materialized[r.of].Floor
 	case w.named != "" && (bounded || r.isKept):
-		return w.graph.floors[w.named][item.Source]
+		return w.graph.floors[w.named][item.Source.id]
 	case w.standing == nil || !bounded && !r.isCommon:
 		w.noteFloor(item.Source)
 		return floorNow
 	}
-	key := windowKey{len(w.windows), item.Source, string(item.window.AppendKey(nil))}
+	key := newWindowKey(len(w.windows), item)
 	if w.standing[key] == nil {
 		w.standing[key] = &standing{floor: item.Source.SteM.Position()}
 	}
@@ -59,32 +62,37 @@ func (w *wiring) floor(item *Item, r role) int64 {
 
 // noteFloor remembers where a query began, for those that come to read it.
 func (w *wiring) noteFloor(s *Source) {
-	if position := s.SteM.Position(); position > 0 {
+	if position := w.graph.position(s); position > 0 {
 		if w.began == nil {
-			w.began = map[*Source]int64{}
+			w.began = map[int]int64{}
 		}
-		w.began[s] = position
+		w.began[s.id] = position
 	}
 }
 
 // floor returns an item's floor for an instance that is added now.
-func (w *wire) floor(item int) int64 { return w.family.Items[item].Source.resolve(w.floors[item]) }
+func (g *Graph) floor(w *wire, item int) int64 {
+	return g.resolve(w.family.Items[item].Source, w.floors[item])
+}
 
 // startsAfter returns the condition, if one is needed, that keeps from an instance that is added now what a shared
 // node gives for the others alone: the results of rows that are in order already, or a boundary at its first instant.
-func (w *wire) startsAfter(clock *Clock) *plan.Expr {
-	if w.origin != nil && w.originOf.SteM.Position() > 0 {
-		return plan.NewCall(plan.GreaterEqual, column.Bool, w.origin, plan.NewConst(column.IntValue(w.originOf.SteM.Position())))
+func (g *Graph) startsAfter(w *wire, clock *Clock) *plan.Expr {
+	if w.origin != nil && g.position(w.originOf) > 0 {
+		return plan.NewCall(plan.GreaterEqual, column.Bool, w.origin, plan.NewConst(column.IntValue(g.position(w.originOf))))
 	}
-	if w.hasOwnStart && clock.Started && w.inner[0].node.Boundaries().Has(clock.At+1) {
-		return plan.NewCall(plan.Greater, column.Bool, plan.NewCall(plan.Now, column.Timestamp), plan.NewConst(column.TimestampValue(clock.At+1)))
+	if !w.hasOwnStart {
+		return nil
+	}
+	if at := g.instant(clock); at != window.Dawn && w.inner[0].node.Boundaries().Has(at+1) {
+		return plan.NewCall(plan.Greater, column.Bool, plan.NewCall(plan.Now, column.Timestamp), plan.NewConst(column.TimestampValue(at+1)))
 	}
 	return nil
 }
 
-func (s *Source) resolve(floor int64) int64 {
+func (g *Graph) resolve(s *Source, floor int64) int64 {
 	if floor == floorNow {
-		return s.SteM.Position()
+		return g.position(s)
 	}
 	return floor
 }

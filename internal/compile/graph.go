@@ -35,11 +35,16 @@ type Graph struct {
 	serial   int
 	limits   Limits
 
-	floors       map[string]map[*Source]int64 // by query, where any is above 0
+	floors       map[string]map[int]int64 // by query and source, where any is above 0
 	materialized map[*plan.Materialized]*Kept
 
 	unsettled []*Family
 	unswept   bool
+	hasHalted bool // see Graph.HaltInstance
+
+	readings  []reading // of the registration in hand
+	lastBirth *birth
+	past      *layout // while a snapshot is being restored
 
 	probes    stem.Workspace
 	filters   predindex.Workspace
@@ -97,7 +102,7 @@ type Step struct {
 func New(e *eddy.Eddy) *Graph {
 	return &Graph{
 		eddy: e, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{},
-		floors: map[string]map[*Source]int64{}, materialized: map[*plan.Materialized]*Kept{},
+		floors: map[string]map[int]int64{}, materialized: map[*plan.Materialized]*Kept{},
 	}
 }
 
@@ -134,7 +139,7 @@ func (g *Graph) RemoveSource(declared plan.Source) bool {
 }
 
 func (g *Graph) declare(declared plan.Source, s *Source) *Source {
-	s.id = g.nextSerial()
+	s.id = g.sourceID(s.Name)
 	g.declared[declared], g.Sources = s, append(g.Sources, s)
 	return s
 }
@@ -149,7 +154,7 @@ func (g *Graph) clock(streams []*Source) *Clock {
 	if i := slices.IndexFunc(g.Clocks, func(c *Clock) bool { return slices.Equal(c.Streams, streams) }); i >= 0 {
 		return g.Clocks[i]
 	}
-	c := &Clock{Streams: streams, At: window.Dawn, Fresh: true, id: g.nextSerial()}
+	c := &Clock{Streams: streams, At: window.Dawn, Fresh: true, id: g.clockID(streams)}
 	g.Clocks = append(g.Clocks, c)
 	// A clock reads only from clocks over some of its own streams.
 	slices.SortStableFunc(g.Clocks, func(a, b *Clock) int { return len(a.Streams) - len(b.Streams) })

@@ -17,6 +17,9 @@ type lane struct {
 	key   string
 	users int    // members and pins
 	holds []hold // one for each input
+
+	halted    bool // see Graph.HaltLane
+	unclaimed bool // it is being restored, and has no holds yet
 }
 
 // lanesOf returns a lane of an inner circuit for each row of parameters, and opens those that are new.
@@ -56,7 +59,7 @@ func (b *binding) lanesOf(c *circuit) *column.Vector {
 // fill gives new lanes their members, from the given rows of parameters.
 func (b *binding) fill(c *circuit, rows []int32, slots []predindex.Slot) {
 	if t := c.track; t != nil {
-		c.node.Scheduler.(*relop.Windows).Open(slots[0].Instance, t.window, t.source.resolve(t.floor))
+		c.node.Scheduler.(*relop.Windows).Open(slots[0].Instance, t.window, b.graph.resolve(t.source, t.floor))
 		return
 	}
 	for input, w := range c.wires {
@@ -72,19 +75,19 @@ func (b *binding) fill(c *circuit, rows []int32, slots []predindex.Slot) {
 // of parameters, and the columns of what is not.
 func (b *binding) describe(c *circuit) (key []byte, varying []*column.Vector) {
 	if t := c.track; t != nil {
-		return binary.AppendVarint(t.window.AppendKey(key), t.source.resolve(t.floor)), nil
+		return binary.AppendVarint(t.window.AppendKey(key), b.graph.resolve(t.source, t.floor)), nil
 	}
 	var used []int
 	for _, w := range c.wires {
 		if w.family.Mode > Changes {
 			// A relation is empty before its first instant, so its streams depend on when that is.
-			key = binary.AppendVarint(key, c.clock.At)
+			key = binary.AppendVarint(key, b.graph.instant(c.clock))
 		}
-		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where, w.cause, w.startsAfter(c.clock)}, w.condition.On, w.selected) {
+		for _, e := range slices.Concat([]*plan.Expr{w.condition.Where, w.cause, b.graph.startsAfter(&w, c.clock)}, w.condition.On, w.selected) {
 			key, used = e.AppendKey(key), e.Params(used)
 		}
 		for i, inner := range w.inner {
-			if key = binary.AppendVarint(key, w.floor(i)); inner != nil {
+			if key = binary.AppendVarint(key, b.graph.floor(&w, i)); inner != nil {
 				varying = append(varying, b.lanesOf(inner))
 			}
 		}
@@ -106,14 +109,17 @@ func (n *Node) openLane(key []byte) (id uint32, isNew bool) {
 		l := &lane{key: string(key)}
 		n.lanes[id], n.byKey[l.key] = l, id
 	}
-	return id, !known
+	l := n.lanes[id]
+	isNew, l.unclaimed = !known || l.unclaimed, false
+	return id, isNew
 }
 
 func (g *Graph) releaseLane(n *Node, id uint32) {
 	l := n.lanes[id]
 	if l.users--; l.users == 0 {
-		delete(n.lanes, id)
-		delete(n.byKey, l.key)
+		if delete(n.lanes, id); !l.halted {
+			delete(n.byKey, l.key)
+		}
 		n.close(emit.Owner(id))
 		for _, h := range l.holds {
 			g.release(h)

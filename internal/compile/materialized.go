@@ -1,6 +1,9 @@
 package compile
 
 import (
+	"iter"
+	"maps"
+
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/stem"
 )
@@ -11,12 +14,15 @@ type Kept struct {
 	Clock  *Clock
 	Floor  int64
 	family *Family
+	born   *birth
 }
 
 // AddWindow keeps a materialized window whole from now on.
 func (g *Graph) AddWindow(m *plan.Materialized) {
 	s := g.declared[m.Stream]
-	k := &Kept{Clock: g.clock([]*Source{s}), Floor: s.SteM.Position()}
+	g.conceive(g.past.window(m.Name))
+	k := &Kept{Clock: g.clock([]*Source{s}), Floor: g.position(s)}
+	k.born = g.bear()
 	g.materialized[m] = k
 	// A family with no members moves the window along with the clock, and a reader that could probe holds its rows.
 	block := &plan.Block{Items: []plan.Item{{Source: m.Stream, Window: m.Window, Of: m}}}
@@ -27,6 +33,9 @@ func (g *Graph) AddWindow(m *plan.Materialized) {
 
 // Window returns a materialized window, or nil.
 func (g *Graph) Window(m *plan.Materialized) *Kept { return g.materialized[m] }
+
+// Windows yields the materialized windows, in no order.
+func (g *Graph) Windows() iter.Seq[*plan.Materialized] { return maps.Keys(g.materialized) }
 
 // RemoveWindow stops keeping a materialized window, and reports whether there was one.
 func (g *Graph) RemoveWindow(m *plan.Materialized) bool {

@@ -115,7 +115,7 @@ func (n *Node) Families() (families []*Family) {
 func (g *Graph) openOutput(n *Node) {
 	n.lanes, n.byKey = map[uint32]*lane{}, map[string]uint32{}
 	rows := stem.New(append(slices.Clip(n.plan.Columns), column.Int), !n.plan.IsStream())
-	n.Output = &Source{Name: Derived, Node: n, SteM: rows, id: g.nextSerial()}
+	n.Output = &Source{Name: Derived, Node: n, SteM: rows, id: g.outputID(n)}
 	if n.hasLanes() {
 		rows.Disown = n.disown
 	}

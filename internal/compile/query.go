@@ -16,6 +16,7 @@ type Query struct {
 	id       uint32
 	root     *Node // an ordinary query's
 	holds    []hold
+	born     []*birth // by instance, as far as any has one
 	template *template
 }
 
@@ -34,7 +35,17 @@ type variantKey struct {
 	lengths string
 }
 
+// name tells a template's variants apart without their plans.
+func (k variantKey) name() string {
+	var name []byte
+	for _, p := range k.plan.Params {
+		name = append(name, byte(p.Type))
+	}
+	return string(name) + k.lengths
+}
+
 type variant struct {
+	born    *birth
 	key     variantKey
 	id      uint32
 	circuit *circuit
@@ -48,17 +59,21 @@ func (g *Graph) Register(p *plan.Query, id uint32) (*Query, error) {
 	if err := g.checkSources(p); err != nil {
 		return nil, err
 	}
-	q := &Query{name: p.Name, id: id}
+	q, past := &Query{name: p.Name, id: id}, g.past.query(id)
 	if p.Template {
 		q.template = &template{width: len(p.Root.Inputs), windows: map[windowKey]*standing{}, variants: map[variantKey]*variant{}}
+		for key, floor := range past.standing {
+			q.template.windows[windowKey(key)] = &standing{floor: floor}
+		}
 		// Its windows fill from now on, for the instances to come. With NULLs, those whose lengths are parameters stay empty.
 		nulls := make([]column.Value, len(p.Params))
 		for i, param := range p.Params {
 			nulls[i] = column.Null(param.Type)
 		}
-		g.variant(q.template, p, lengthParams(p), nulls).users++
+		g.variant(q, p, lengthParams(p), nulls).users++
 		return q, nil
 	}
+	g.conceive(past.birth(0))
 	w := wiring{graph: g, plain: p.Plain}
 	c := w.circuit(p.Root, nil)
 	if w.began != nil {
@@ -95,26 +110,28 @@ func lengthParams(p *plan.Query) (indexes []int) {
 	return indexes
 }
 
-func (g *Graph) variant(t *template, p *plan.Query, lengths []int, params []column.Value) *variant {
+func (g *Graph) variant(q *Query, p *plan.Query, lengths []int, params []column.Value) *variant {
+	t := q.template
 	var name []byte
 	for _, i := range lengths {
 		name = params[i].AppendKey(name)
 	}
 	key := variantKey{p, string(name)}
 	if t.variants[key] == nil {
+		g.conceive(g.past.query(q.id).variants[key.name()].born)
 		w := wiring{graph: g, params: params, plain: p.Plain, standing: t.windows}
 		v := &variant{key: key, circuit: w.circuit(p.Root, nil)}
 		v.windows, v.pins = w.windows, g.pin(w.inner)
 		v.circuit.node.users++
-		t.variants[key], v.id = v, occupy(&t.byID, v)
+		t.variants[key], v.id, v.born = v, g.variantID(q, v), g.bear()
 	}
 	return t.variants[key]
 }
 
 // AddInstances adds to a template an instance for each row of params, under numbers that are not in use.
 func (g *Graph) AddInstances(q *Query, p *plan.Query, params *column.Batch, instances []int32) {
-	lengths := lengthParams(p)
-	for _, rows := range groupRows(params, lengths) {
+	lengths, past := lengthParams(p), g.past.query(q.id)
+	for _, rows := range past.splitByBirth(groupRows(params, lengths), instances) {
 		subset, numbers := params, instances
 		if len(rows) < params.Len {
 			subset, numbers = column.NewBatch(params.Types()...), make([]int32, len(rows))
@@ -124,12 +141,13 @@ func (g *Graph) AddInstances(q *Query, p *plan.Query, params *column.Batch, inst
 			}
 		}
 		t := q.template
-		v := g.variant(t, p, lengths, subset.Row(0))
+		v := g.variant(q, p, lengths, subset.Row(0))
 		v.users += len(numbers)
 		for _, instance := range numbers {
 			t.of = emit.Extend(t.of, int(instance)+1)
 			t.of[instance] = v.id
 		}
+		g.conceive(past.birth(numbers[0]))
 		g.bindRoot(q, v.circuit, subset, numbers)
 	}
 }
@@ -160,6 +178,12 @@ func (g *Graph) bindRoot(q *Query, c *circuit, params *column.Batch, instances [
 			q.holds[int(slot.Instance)*width+input] = hold{w.family.id, slot.Member}
 		}
 	}
+	if born := g.bear(); born != nil || q.born != nil {
+		for _, instance := range instances {
+			q.born = emit.Extend(q.born, int(instance)+1)
+			q.born[instance] = born
+		}
+	}
 }
 
 // Root returns the node that gives an instance's results.
@@ -188,7 +212,7 @@ func (q *Query) Roots() (roots []*Node) {
 }
 
 // Forget gives back the memory of a template that has no instances.
-func (q *Query) Forget() { q.holds, q.template.of = nil, nil }
+func (q *Query) Forget() { q.holds, q.born, q.template.of = nil, nil, nil }
 
 func (q *Query) holdsOf(instance int32) []hold {
 	if t := q.template; t != nil {

@@ -1,5 +1,7 @@
 package emit
 
+import "github.com/eddyq/eddyq/internal/snap"
+
 // A Span is the instants (After, To] that are being evaluated.
 type Span struct {
 	After, To int64
@@ -16,6 +18,8 @@ type Operator interface {
 	// Size estimates the bytes of its state, and Weigh shares that out among the owners, in any number of calls to add.
 	Size() int
 	Weigh(add func(Owner, int))
+	// Transfer writes its state between two spans, or reads it into an operator that has not run.
+	Transfer(*snap.Coder)
 }
 
 // A Scheduler is an operator that can have output at instants when it has no input.

@@ -58,15 +58,19 @@ func (e *Engine) AddQuery(p *plan.Query) error {
 	if err != nil {
 		return err
 	}
-	q := &Query{ID: id, Name: p.Name, Columns: p.Columns, Template: p.Template, isStream: p.Root.IsStream(), compiled: compiled}
-	if p.Template {
-		q.instances = newInstances()
-	} else {
+	q := &Query{ID: id, Name: p.Name, compiled: compiled}
+	if q.adopt(p); !p.Template {
 		e.instances++
 	}
 	e.freeIDs, e.queries[id], e.byName[q.Name] = e.freeIDs[:len(e.freeIDs)-1], q, q
 	e.startFresh()
 	return nil
+}
+
+func (q *Query) adopt(p *plan.Query) {
+	if q.Columns, q.Template, q.isStream = p.Columns, p.Template, p.Root.IsStream(); p.Template {
+		q.instances = newInstances()
+	}
 }
 
 // RemoveQuery removes a query, or a template and its instances.

@@ -56,6 +56,15 @@ func (q *Query) isRunning(instance int32) bool {
 	return cause == 0 && (!q.Template || q.instances.places[instance].group != noGroup)
 }
 
+// running yields the instances that are running.
+func (q *Query) running(yield func(int32) bool) {
+	for instance := int32(0); int(instance) < q.Limit(); instance++ {
+		if q.isRunning(instance) && !yield(instance) {
+			return
+		}
+	}
+}
+
 // doom sets an instance's cutoff, unless it has an earlier one.
 func (e *Engine) doom(q *Query, instance int32, cutoff int64, cause Cause, reason string) {
 	f := q.fate(instance)
@@ -154,8 +163,8 @@ func (e *Engine) stop(q *Query, instance int32) {
 // eachRunning calls visit for every running instance. It is for rare events.
 func (e *Engine) eachRunning(visit func(q *Query, instance int32, root *compile.Node)) {
 	for _, q := range e.queries {
-		for instance := int32(0); q != nil && int(instance) < q.Limit(); instance++ {
-			if q.isRunning(instance) {
+		if q != nil {
+			for instance := range q.running {
 				visit(q, instance, q.compiled.Root(instance))
 			}
 		}

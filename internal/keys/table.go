@@ -12,6 +12,9 @@ import (
 // None is the number of a key that is not in the table.
 const None = -1
 
+// step bounds the scratch, and what is fetched ahead.
+const step = 1024
+
 // A Table gives each key a small number, and reuses the numbers of deleted keys. NULL is a value like any
 // other. Numbers depend only on the order of the calls, never on the hash function's seed.
 type Table struct {
@@ -61,7 +64,6 @@ func (t *Table) Find(key []column.Vector, n int, ids []int32) []int32 {
 // Intern is like Find, but adds the keys that are missing.
 func (t *Table) Intern(key []column.Vector, n int, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], n)[:n]
-	const step = 1024 // bounds the scratch, and what is fetched ahead
 	for from := 0; from < n; from += step {
 		t.prints = fingerprints(key, from, min(from+step, n), t.prints)
 		t.fetch()

@@ -4,6 +4,7 @@ package relop
 
 import (
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -29,6 +30,7 @@ type accumulator interface {
 	value(group int32) column.Value
 	// clear empties a group.
 	clear(group int32)
+	transfer(*snap.Coder)
 }
 
 // An aggregate is an accumulator with its argument, which is nil for count(*).

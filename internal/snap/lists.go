@@ -72,3 +72,19 @@ func Map[K cmp.Ordered, V any](c *Coder, m *map[K]V, entry func(*K, *V)) {
 		(*m)[key] = value
 	}
 }
+
+// Named codes a map with strings for keys.
+func Named[V any](c *Coder, m *map[string]V, value func(*V)) {
+	Map(c, m, func(key *string, v *V) {
+		c.String(key)
+		value(v)
+	})
+}
+
+// Numbered codes a map with integers for keys.
+func Numbered[K Integer, V any](c *Coder, m *map[K]V, value func(*V)) {
+	Map(c, m, func(key *K, v *V) {
+		Int(c, key)
+		value(v)
+	})
+}

@@ -14,6 +14,9 @@ import (
 // ErrMalformed is the error for bytes that the same calls did not write.
 var ErrMalformed = errors.New("the stored state is cut short or malformed")
 
+// ErrMismatch is the error for state that was saved from something else than what it is read into.
+var ErrMismatch = errors.New("the stored state does not fit the definitions")
+
 // A Coder writes values or reads them. The zero value writes. After an error it reads zeros.
 type Coder struct {
 	data    []byte   // written since the last of full, or still to be read
@@ -116,4 +119,12 @@ func (c *Coder) Len(n int) int {
 		return 0
 	}
 	return n
+}
+
+// Expect codes a number that the reader knows too, and fails if the two differ.
+func (c *Coder) Expect(n int) {
+	stored := n
+	if Int(c, &stored); stored != n {
+		c.Fail(ErrMismatch)
+	}
 }
