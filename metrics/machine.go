@@ -7,6 +7,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/stats"
+	"github.com/eddyq/eddyq/internal/views"
 )
 
 // A family is the series of one metric name.
@@ -30,6 +31,7 @@ var (
 
 	results   = counter("eddyq_results_total", "Results of all queries.")
 	queries   = gauge("eddyq_queries", "Queries, with each instance of a template as one.", "state")
+	viewCount = gauge("eddyq_views", "Views, by their state.", "state")
 	unindexed = gauge("eddyq_unindexed_queries", "Queries that no index covers, so that every row must visit them.")
 
 	tuplesIn    = counter("eddyq_module_tuples_in_total", "Tuples routed to a module.", "module", "kind")
@@ -70,6 +72,9 @@ func (c *machineCollector) Collect(out chan<- prometheus.Metric) {
 	to.put(results, float64(s.Results))
 	to.put(queries, float64(s.Queries-s.Failed), "running")
 	to.put(queries, float64(s.Failed), "failed")
+	for state, n := range s.Views[:views.Removed] {
+		to.put(viewCount, float64(n), views.State(state).String())
+	}
 	to.put(unindexed, float64(s.Unindexed))
 	if to.put(stateBytes, float64(s.Memory)); s.Budget > 0 {
 		to.put(stateBudget, float64(s.Budget))

@@ -93,6 +93,9 @@ const oneNamespace = "streams, tables, windows, queries and views share one name
 
 func (d *draft) claim(name rulefile.Text, def definition) Problems {
 	other := d.lookup(name.Value)
+	if IsViewTable(name.Value) {
+		return Problems{name.Problem(rulefile.Quote(name.Value)+" is the name of the system table of views", "choose another")}
+	}
 	if other == (definition{}) {
 		d.names[fold(name.Value)] = def
 		return nil

@@ -86,6 +86,7 @@ func (p *planner) truncate() error {
 		case kind == "stream":
 			p.Truncated = append(p.Truncated, def.source)
 			p.NoteUpdate(def.name())
+			p.rebuildViewsOf(def.source)
 		case p.stated[fold(name.Value)]:
 		case kind == "":
 			return refusef(ErrUnknown, position(name), "there is no stream named %q", name.Value)
@@ -164,7 +165,7 @@ func (p *planner) conclude() {
 			p.Gone.Sources = append(p.Gone.Sources, def.source)
 		case def.window != nil:
 			p.Gone.Windows = append(p.Gone.Windows, def.window)
-		case next.query != nil && next.query.Name == def.query.Name && !p.dropped[name]:
+		case next.query != nil && next.query.Name == def.query.Name && next.query.Kind() == def.query.Kind() && !p.dropped[name]:
 			p.succeed(def.query, next.query)
 			fallthrough
 		default:

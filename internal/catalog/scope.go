@@ -23,6 +23,9 @@ const viewSuffix = "#view#"
 
 // resolve returns what a name in a FROM stands for.
 func (d *draft) resolve(name string) definition {
+	if IsViewTable(name) {
+		return definition{source: ViewSource}
+	}
 	def := d.lookup(name)
 	if def == (definition{}) {
 		if bare, ok := strings.CutSuffix(fold(name), viewSuffix); ok {

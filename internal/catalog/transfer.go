@@ -7,6 +7,7 @@ func (e *Edit) Transfer(c *snap.Coder) {
 	snap.Int(c, &e.Verb)
 	c.String(&e.Kind)
 	c.String(&e.Name)
+	c.Bool(&e.Force)
 	if snap.Numbers(c, &e.Text); e.Verb != Reload {
 		return
 	}

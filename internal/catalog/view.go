@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/eddyq/eddyq/queries/cql"
 )
 
@@ -51,6 +53,15 @@ func (p *planner) alter() error {
 		p.Alters = append(p.Alters, Alter{a.Action, a.Name.Value, a.Force, at})
 	}
 	return nil
+}
+
+// rebuildViewsOf hides the views that read a stream, directly or not.
+func (p *planner) rebuildViewsOf(s *Source) {
+	for _, q := range p.base.InOrder() {
+		if q.View != nil && slices.Contains(q.Sources, s.Plan()) {
+			p.hide(definition{query: q})
+		}
+	}
 }
 
 func (p *planner) statesView(name string) bool {

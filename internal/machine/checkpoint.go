@@ -16,6 +16,7 @@ func (m *Machine) sections() []section {
 	return []section{
 		{"place", m.transferPlace},
 		{"ledgers", m.transferLedgers},
+		{"views", m.transferViews},
 	}
 }
 

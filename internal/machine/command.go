@@ -86,6 +86,8 @@ func (c define) apply(m *Machine) error {
 			return fmt.Errorf("%s: window %s: %w", w.Defined, w.Name, err)
 		}
 	}
+	m.startViews(c.added.Queries)
+	defer m.finishViews(c.added.Queries)
 	for _, q := range c.added.InputsFirst() {
 		if err := m.addQuery(q); err != nil {
 			return fmt.Errorf("%s: query %s: %w", q.Defined, q.Name, err)

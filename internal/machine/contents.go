@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
 )
@@ -43,6 +44,10 @@ func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then fun
 	if q == nil {
 		return Contents{}, noQuery(name)
 	}
+	if shown, differs, err := m.viewContents(q); differs {
+		then(q.Name)
+		return shown, err
+	}
 	all, copies := Contents{Columns: q.Columns}, newCopier(keep)
 	isRelation := m.engine.Contents(q.Name, func(results *engine.Results) {
 		for _, r := range results.List {
@@ -61,6 +66,10 @@ func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then fun
 // TableContents returns a table's rows, and whether there is such a table.
 func (m *Machine) TableContents(name string) (Contents, bool) {
 	m.mu.Lock()
+	if catalog.IsViewTable(name) {
+		defer m.mu.Unlock()
+		return whole(catalog.ViewTable.Columns, m.views.rows()), true
+	}
 	s := m.catalog.Source(name)
 	if s == nil || s.Table == nil {
 		m.mu.Unlock()

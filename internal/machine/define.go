@@ -70,6 +70,9 @@ func (m *Machine) addQuery(q *catalog.Query) error {
 	if m.options.Runs != nil && !m.options.Runs(q.Name) {
 		return nil
 	}
+	if err := m.provideViewTable(q); err != nil {
+		return err
+	}
 	if err := m.engine.AddQuery(plan); err != nil {
 		return err
 	}

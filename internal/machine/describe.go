@@ -12,6 +12,7 @@ type Description struct {
 	ReadBy int // the queries that name it
 
 	Query    *QueryStatus         // for a query or a view that runs
+	View     *ViewStatus          // for a view
 	Source   *engine.SourceStatus // for a stream or a table
 	Rejected uint64               // its bad rows
 }
@@ -37,7 +38,7 @@ func (m *Machine) describe(name string) (d Description, found bool) {
 	if d.Entry, found = m.catalog.Entry(name); !found {
 		return d, false
 	}
-	d.ReadBy = m.catalog.ReadBy(name)
+	d.ReadBy, d.View = m.catalog.ReadBy(name), m.viewStatus(name)
 	if s := m.catalog.Source(name); s != nil {
 		d.Source, d.Rejected = new(m.engine.SourceStatus(s.Plan())), m.rejected[s.Name]
 	}

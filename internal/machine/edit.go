@@ -15,6 +15,11 @@ import (
 func (m *Machine) Edit(e catalog.Edit) (catalog.Summary, error) {
 	m.defining.Lock()
 	defer m.defining.Unlock()
+	return m.editHeld(e)
+}
+
+// editHeld is [Machine.Edit] for a caller that holds defining.
+func (m *Machine) editHeld(e catalog.Edit) (catalog.Summary, error) {
 	checked, err := m.check(e)
 	if err != nil {
 		return catalog.Summary{}, err
@@ -56,11 +61,12 @@ func (m *Machine) check(e catalog.Edit) (*checkedEdit, error) {
 
 func (c edit) apply(m *Machine) error {
 	ch := c.checked
-	// This is the last thing that can refuse the change, and it alters nothing.
+	// These are the last things that can refuse the change, and they alter nothing.
 	carried, err := m.carry(ch.Successions)
-	if err != nil {
+	if err = cmp.Or(err, m.checkViews(&c.Edit, ch.Change)); err != nil {
 		return err
 	}
+	m.restartViews(&c.Edit, ch.Change)
 	for _, s := range slices.Concat(ch.Renewed, ch.Gone.Sources) {
 		m.trim(&m.ledgers.of(s.Name).history, m.catalog.Source(s.Name))
 	}
@@ -83,6 +89,8 @@ func (c edit) apply(m *Machine) error {
 			err = errors.Join(err, addInstances{s.New, carried[i]}.apply(m))
 		}
 	}
+	m.alterViews(ch.Change)
+	m.updateViewTable()
 	return err
 }
 
@@ -141,7 +149,7 @@ func (m *Machine) restock(ch *catalog.Change, s catalog.Succession) error {
 func (m *Machine) dismantle(ch *catalog.Change) (err error) {
 	succeeded := map[*catalog.Query]bool{}
 	for _, s := range ch.Successions {
-		if succeeded[s.Old] = true; s.New != s.Old {
+		if succeeded[s.Old] = true; s.New != s.Old && !m.isStored(s.Old) {
 			m.engine.Retract(s.Old.Name) // its successor starts empty, and its readers go on
 		}
 	}
@@ -172,7 +180,9 @@ func (m *Machine) stopQuery(q *catalog.Query, deleted bool) error {
 	if m.queries[q] == nil {
 		return nil
 	}
-	m.stopSelectsOfQuery(q)
+	if m.stopSelectsOfQuery(q); deleted {
+		m.removeView(q.Name)
+	}
 	if delete(m.queries, q); deleted && m.options.Removed != nil {
 		m.options.Removed(q.Name)
 	}

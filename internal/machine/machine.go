@@ -16,6 +16,7 @@ import (
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/internal/store"
+	"github.com/eddyq/eddyq/internal/views"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -38,6 +39,9 @@ type Options struct {
 	Retire func(engine.Retirement)
 	// Removed, unless nil, is told of each query that is deleted, though not of one that is replaced.
 	Removed func(query string)
+	// Release, unless nil, takes the place of Deliver for each result that a view had withheld: its seq, and its line
+	// from after that. With no text, it tells that the view has got as far as that seq.
+	Release func(view string, seq uint64, text []byte)
 	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
 	Latency func(wait time.Duration, results int)
 
@@ -64,7 +68,7 @@ type Machine struct {
 	engine   *engine.Engine
 	queries  map[*catalog.Query]*Query // those that run
 	selects  map[string]adHoc          // by name
-	watcher  generationWatcher         // or nil
+	views    viewSet
 	rejected map[string]uint64
 	ledgers  ledgers
 	now      int64     // the latest tick
@@ -86,6 +90,7 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 	}
 	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
 	m.selects, m.loaded = map[string]adHoc{}, map[*plan.Table]digest{}
+	m.views = newViewSet()
 	start := time.Now()
 	m.engine = engine.New(engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire, Limits: runTimeLimits(c),
@@ -106,7 +111,11 @@ func runTimeLimits(c *catalog.Catalog) engine.Limits {
 }
 
 func (m *Machine) publish(results *engine.Results) {
-	if m.keepTick(); m.options.Deliver != nil {
+	m.keepTick()
+	if results = m.storeResults(results); len(results.List) == 0 {
+		return
+	}
+	if m.options.Deliver != nil {
 		m.options.Deliver(results)
 	}
 	if !m.arrived.IsZero() {
@@ -120,13 +129,14 @@ type Stats struct {
 	Rejected map[string]uint64 // bad rows, by the name of their stream or table; "" for those that named none
 	Memory   int               // bytes of state
 	Budget   int               // for them; 0 if there is none
+	Views    [views.States]int // by state
 }
 
 // Stats returns the counters as they stand between two commands.
 func (m *Machine) Stats() Stats {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := Stats{Snapshot: m.engine.Stats(), Rejected: maps.Clone(m.rejected)}
+	s := Stats{Snapshot: m.engine.Stats(), Rejected: maps.Clone(m.rejected), Views: m.views.counts()}
 	s.Memory, s.Budget = m.engine.Memory()
 	return s
 }

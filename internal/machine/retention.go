@@ -16,6 +16,7 @@ type history struct {
 	stretches []stretch // oldest first
 	bytes     int64     // of them all
 	shortened bool      // whether retention has taken any since the last truncation
+	cutAt     int64     // the tick of the last record that it has ever taken
 	eras      []era     // oldest first
 }
 
@@ -91,6 +92,7 @@ func (m *Machine) trim(h *history, s *catalog.Source) {
 			break
 		}
 		gone, h.bytes, h.shortened = gone+1, h.bytes-oldest.bytes, true
+		h.cutAt = oldest.last
 	}
 	h.stretches = slices.Delete(h.stretches, 0, gone)
 }
@@ -120,7 +122,7 @@ func (h *history) transfer(c *snap.Coder) {
 		snap.Int(c, &s.position)
 		snap.Ints(c, &s.volume, &s.first, &s.last, &s.bytes)
 	})
-	snap.Int(c, &h.bytes)
+	snap.Ints(c, &h.bytes, &h.cutAt)
 	c.Bool(&h.shortened)
 	snap.List(c, &h.eras, func(e *era) {
 		snap.Ints(c, &e.position, &e.serial)

@@ -70,7 +70,7 @@ func (c startSelect) apply(m *Machine) error {
 	m.stopSelect(c.name, nil) // in a replay, one whose end could not be logged
 	m.selects[c.name] = c.checked
 	plan, _ := c.checked.TakePlan()
-	err := m.engine.AddQuery(plan)
+	err := cmp.Or(m.provideViewTable(c.checked.Query), m.engine.AddQuery(plan))
 	if err != nil {
 		m.stopSelect(c.name, err)
 	}
@@ -122,6 +122,7 @@ func (m *Machine) stopSelectsOfQuery(input *catalog.Query) {
 // retire tells the client of a SELECT that has failed, and passes on every other retirement.
 func (m *Machine) retire(r engine.Retirement) {
 	m.keepTick()
+	m.viewRetired(r)
 	if s, isSelect := m.selects[r.Query.Name]; isSelect {
 		s.end(fmt.Errorf("%w: %s", ErrSelectEnded, r.Reason))
 	} else if m.options.Retire != nil {

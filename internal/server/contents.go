@@ -28,6 +28,8 @@ func (s *Server) getRelationRows(kind string) handler {
 		switch {
 		case errors.Is(err, machine.ErrNoContents):
 			return refusalf(http.StatusBadRequest, "%v: read GET /v1/queries/%s/results?follow=false", err, q.Name)
+		case errors.Is(err, machine.ErrViewFailed):
+			return refusalf(http.StatusConflict, "%v", err)
 		case err != nil:
 			return s.unknown(kind, q.Name)
 		}

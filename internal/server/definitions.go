@@ -78,8 +78,12 @@ func (s *Server) withText(r *http.Request, use func(text []byte) error) error {
 
 func (s *Server) putDefinition(kind string) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
+		force, err := readForce(r)
+		if err != nil {
+			return err
+		}
 		return s.withText(r, func(text []byte) error {
-			return s.edit(w, r, catalog.Edit{Verb: catalog.Put, Kind: kind, Name: r.PathValue("name"), Text: text})
+			return s.edit(w, r, catalog.Edit{Verb: catalog.Put, Kind: kind, Name: r.PathValue("name"), Text: text, Force: force})
 		})
 	}
 }

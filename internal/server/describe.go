@@ -46,6 +46,7 @@ type status struct {
 	Statements string `json:"statements,omitempty"`
 	ReadBy     int    `json:"read_by"`
 	*queryStatus
+	*viewStatus
 	*sourceStatus
 }
 
@@ -90,8 +91,12 @@ func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 		told.sourceStatus = &sourceStatus{source.Accepted, source.Late, d.Rejected, source.Pending, timeIf(source.Started, source.Watermark)}
 	}
 	if q := d.Query; q != nil {
-		text = append(text, `,"state":"`+instanceStates[q.Cause]+`"`...)
+		state := instanceStates[q.Cause]
 		told.queryStatus = newQueryStatus(q, s.options.Results.Seq(d.Name))
+		if v := d.View; v != nil {
+			state, told.Reason, told.viewStatus = v.State.String(), v.Reason, newViewStatus(v)
+		}
+		text = append(text, `,"state":"`+state+`"`...)
 	}
 	return append(append(append(text, `,"status":`...), bytes.TrimSpace(encodeJSON(told))...), '}')
 }

@@ -37,6 +37,12 @@ func (s *Server) getResults(kind string) handler {
 		if err != nil {
 			return err
 		}
+		if q.View != nil && !q.View.Topic && s.options.Machine.Archive() != nil {
+			return s.sendStored(w, r, q)
+		}
+		if asked := r.URL.Query(); q.View != nil && (asked.Has("from") || asked.Has("to")) {
+			return refusalf(http.StatusBadRequest, "from and to pick among stored results, but the view %q stores none: give it output: stream", q.Name)
+		}
 		want, err := readWanted(r, "after", "follow", "id", anyTag)
 		if err := cmp.Or(err, want.fits(q)); err != nil {
 			return err

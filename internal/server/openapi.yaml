@@ -360,6 +360,7 @@ paths:
       tags: [definitions]
       x-role: admin
       summary: Create or replace a view
+      parameters: [{$ref: "#/components/parameters/force"}]
       requestBody: {$ref: "#/components/requestBodies/Definition"}
       responses:
         "200": {$ref: "#/components/responses/Summary"}
@@ -382,6 +383,69 @@ paths:
         "200": {$ref: "#/components/responses/Summary"}
         "409": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/pause:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: pauseView
+      tags: [definitions]
+      x-role: admin
+      summary: Withhold a view's results
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: resumeView
+      tags: [definitions]
+      x-role: admin
+      summary: Let a paused view catch up
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/rebuild:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: rebuildView
+      tags: [definitions]
+      x-role: admin
+      summary: Rewrite a view from the retained history
+      parameters: [{$ref: "#/components/parameters/force"}]
+      responses:
+        "200": {$ref: "#/components/responses/Definition"}
+        "409": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/history:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getViewHistory
+      tags: [definitions]
+      x-role: read
+      summary: List a view's changes of state, oldest first, also once it is dropped
+      parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses:
+        "200":
+          description: The changes that are kept.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [history]
+                properties:
+                  history:
+                    type: array
+                    items:
+                      type: object
+                      required: [ts, state]
+                      properties:
+                        ts: {type: string, format: date-time}
+                        state: {$ref: "#/components/schemas/ViewState"}
+                        reason: {type: string}
+        default: {$ref: "#/components/responses/Error"}
   /v1/views/{name}/results:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -389,7 +453,10 @@ paths:
       tags: [results]
       x-role: read
       summary: Read a view's results
+      description: 'The line `{"rewritten":{"from":SEQ}}` says that the results from that seq on replace all before.'
       parameters:
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/lastEventID"
         - $ref: "#/components/parameters/follow"
@@ -526,6 +593,21 @@ components:
     basic: {type: http, scheme: basic, description: A user of --web.config.file.}
 
   parameters:
+    force:
+      name: force
+      in: query
+      description: Rewrite views even if they then lose stored results.
+      schema: {type: boolean, default: false}
+    from:
+      name: from
+      in: query
+      description: Only what has this timestamp, or a later one.
+      schema: {type: string}
+    to:
+      name: to
+      in: query
+      description: Only what has an earlier timestamp. With it, `follow` is false by default.
+      schema: {type: string}
     name: {name: name, in: path, required: true, schema: {type: string}}
     idempotencyKey:
       name: Idempotency-Key
@@ -742,7 +824,7 @@ components:
       additionalProperties: true
       properties:
         name: {type: string}
-        state: {$ref: "#/components/schemas/State"}
+        state: {oneOf: [{$ref: "#/components/schemas/State"}, {$ref: "#/components/schemas/ViewState"}]}
         status:
           type: object
           required: [origin, read_by]
@@ -759,12 +841,17 @@ components:
             results: {type: integer, description: The latest seq.}
             clock: {type: [string, "null"], format: date-time}
             held_by: {type: string, description: The stream that the clock waits for.}
+            since: {type: string, format: date-time, description: When a view entered its state.}
+            last_timestamp: {type: [string, "null"], format: date-time, description: The greatest of a view's results.}
+            withheld: {type: integer, description: The results that a pause or a rewrite keeps from readers.}
+            restart_at: {type: string, format: date-time, description: When auto_restart is to act on a failure.}
             accepted: {type: integer}
             late: {type: integer}
             rejected: {type: integer}
             pending: {type: integer}
             watermark: {type: [string, "null"], format: date-time}
     State: {enum: [running, fired, expired, failed]}
+    ViewState: {enum: [CREATED, PROCESSING, IDLE, PAUSED, COMPLETED, FAILED, RESTARTED, REMOVED]}
     Instance:
       type: object
       description: One that has retired keeps neither its params nor its tags.
@@ -779,6 +866,7 @@ components:
       oneOf:
         - $ref: "#/components/schemas/Result"
         - $ref: "#/components/schemas/Gap"
+        - {type: object, required: [rewritten], properties: {rewritten: {type: object, properties: {from: {type: integer}}}}}
     Result:
       type: object
       required: [query, seq, ts, op, row]

@@ -14,8 +14,17 @@ import (
 	"github.com/eddyq/eddyq/internal/server/results"
 )
 
+// A resultReader is a place in the results that are kept in memory, or in those that a view has stored.
+type resultReader interface {
+	Read(dst []byte) (text []byte, more bool)
+	Place() uint64
+	Ended() bool
+	Err() error
+	Woken() <-chan struct{}
+}
+
 // send writes a reader's results until they end, ctx ends or the server stops.
-func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Request, reader *results.Reader, want results.Selection) {
+func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Request, reader resultReader, want results.Selection) {
 	format := lineFormat
 	if want.Events {
 		format = eventFormat
@@ -34,7 +43,7 @@ func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Reques
 		return
 	}
 	if reader.Ended() || ctx.Err() != nil {
-		_ = out.write(format.farewell(context.Cause(ctx))) // it fails only if the client has left
+		_ = out.write(format.farewell(cmp.Or(reader.Err(), context.Cause(ctx)))) // it fails only if the client has left
 	}
 }
 
@@ -50,7 +59,7 @@ func newFlushLimiter(perSecond int) *rate.Limiter {
 }
 
 // pump copies results to the client as they come. It reports whether the client took them all.
-func (s *Server) pump(ctx context.Context, out *outlet, reader *results.Reader, format *resultFormat) bool {
+func (s *Server) pump(ctx context.Context, out *outlet, reader resultReader, format *resultFormat) bool {
 	// The server's stop comes through the follower's own channel, as one that all waited on would be a lock that all took.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -84,7 +93,7 @@ func (s *Server) pump(ctx context.Context, out *outlet, reader *results.Reader, 
 // resultBuffers are shared, so that a follower holds none while it waits.
 var resultBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func copyResults(out *outlet, reader *results.Reader) (wrote bool, err error) {
+func copyResults(out *outlet, reader resultReader) (wrote bool, err error) {
 	text := resultBuffers.Get().(*[]byte)
 	defer resultBuffers.Put(text)
 	for more := true; more && err == nil; {

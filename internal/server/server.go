@@ -81,7 +81,7 @@ func New(o Options) *Server {
 	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
-	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), []route{
+	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), s.viewRoutes(), []route{
 		{http.MethodGet, "/v1/backup", roleAdmin, s.getBackup, "A consistent copy of the data folder, as a tar archive."},
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},

@@ -50,6 +50,15 @@ type Shown struct {
 	Released int64
 }
 
+// Transfer codes what is shown.
+func (s *Shown) Transfer(c *snap.Coder) {
+	c.String(&s.Name)
+	s.Tape.Transfer(c)
+	snap.Ints(c, &s.Base, &s.Held)
+	snap.Ints(c, &s.Retain, &s.Released)
+	c.Bool(&s.Final)
+}
+
 // Seq returns the seq of the last result that is shown.
 func (s *Shown) Seq() uint64 { return s.Base + s.Count }
 

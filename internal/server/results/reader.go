@@ -140,5 +140,8 @@ func (r *Reader) Place() uint64 { return r.place }
 // Ended reports whether the last Read gave the last that there will be, as the reader does not follow or its query is deleted.
 func (r *Reader) Ended() bool { return r.ended }
 
+// Err returns nil, as a reader of memory cannot fail.
+func (r *Reader) Err() error { return nil }
+
 // Woken returns a channel that receives when a follower may have more to read than when it last received.
 func (r *Reader) Woken() <-chan struct{} { return r.wake }

@@ -168,13 +168,20 @@ func (s *Store) topic(name string) *topic {
 	if t := s.byName[fold(name)]; t != nil {
 		return t
 	}
+	t := &topic{name: name, head: head(name), ring: s.shared}
+	s.number(t)
+	s.byName[fold(name)] = t
+	return t
+}
+
+// number gives a topic a free number.
+func (s *Store) number(t *topic) {
 	if len(s.free) == 0 {
 		s.free, s.topics = append(s.free, uint32(len(s.topics))), append(s.topics, nil)
 	}
 	s.made++
-	t := &topic{name: name, head: head(name), ring: s.shared, number: s.free[len(s.free)-1], serial: s.made}
-	s.byName[fold(name)], s.topics[t.number], s.free = t, t, s.free[:len(s.free)-1]
-	return t
+	t.number, t.serial = s.free[len(s.free)-1], s.made
+	s.topics[t.number], s.free = t, s.free[:len(s.free)-1]
 }
 
 func fold(name string) string { return strings.ToLower(name) }
