@@ -14,6 +14,7 @@ import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/stats"
+	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/window"
 )
 
@@ -41,6 +42,8 @@ type rig struct {
 	batch   *column.Batch
 	now     int64
 	draw    func() (k, x, y int) // a row's values; its symbol follows from k
+
+	plans, variants map[string]*plan.Query // by name: as defined, and for the instances last put
 }
 
 func newRig(t *testing.T, policy eddy.Policy) *rig {
@@ -51,6 +54,7 @@ func newRigWith(t *testing.T, options engine.Options) *rig {
 	c, problems := catalog.Parse("sources", []byte(sources), "")
 	r := &rig{Engine: engine.New(options), t: t, catalog: c, random: rand.New(rand.NewPCG(1, 2))}
 	r.check(problems.Err())
+	r.plans, r.variants = map[string]*plan.Query{}, map[string]*plan.Query{}
 	for _, s := range c.Sources {
 		if s.Table != nil {
 			r.check(r.AddTable(s.Table))
@@ -74,12 +78,14 @@ func (r *rig) define(name, sql string) {
 	r.t.Helper()
 	added, problems := r.catalog.Add("queries", fmt.Appendf(nil, "queries: [{name: %s, sql: %q}]", name, sql), "")
 	r.check(problems.Err())
-	p, _ := added.Queries[0].TakePlan()
-	r.check(r.AddQuery(p))
+	r.plans[name], _ = added.Queries[0].TakePlan()
+	r.check(r.AddQuery(r.plans[name]))
 }
 
 func (r *rig) drop(name string) {
 	r.t.Helper()
+	delete(r.plans, name)
+	delete(r.variants, name)
 	r.check(r.RemoveQuery(name))
 	r.check(r.catalog.RemoveQuery(name))
 }
@@ -99,6 +105,7 @@ func (r *rig) put(template string, n int, params string, values func(id int) []a
 	groups, err := r.catalog.Query(template).Bind(names, rows)
 	r.check(err)
 	for _, group := range groups {
+		r.variants[template] = group.Plan
 		r.check(r.AddInstances(group))
 	}
 }

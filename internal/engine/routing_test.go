@@ -1,3 +1,7 @@
+//go:build !race
+
+// These tests count the work of one goroutine. The race detector adds allocations of its own, and has nothing to find.
+
 package engine_test
 
 import (
