@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/service"
 )
 
@@ -34,10 +33,7 @@ type served struct {
 }
 
 func serve(b *testing.B, t *Trial) *served {
-	rules, problems := catalog.Parse("rules.yaml", []byte(strings.Replace(t.Rules, "params: params.csv, ", "", 1)), "")
-	if rules == nil {
-		b.Fatal(problems)
-	}
+	rules := strings.Replace(t.Rules, "params: params.csv, ", "", 1)
 	address, err := service.ParseAddress("127.0.0.1:0", false)
 	if err != nil {
 		b.Fatal(err)

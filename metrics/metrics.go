@@ -22,6 +22,7 @@ import (
 // Sources are what the metrics are read from.
 type Sources struct {
 	Stats   func() machine.Stats
+	Storage func() machine.StorageStats // nil if there is no log
 	Server  func() server.Stats
 	Reloads func() Reloads
 	Latency *Latency
@@ -37,6 +38,9 @@ func Handler(from Sources, log *slog.Logger) http.Handler {
 		from.Latency, buildInfo(from.Version),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
+	if from.Storage != nil {
+		registry.MustRegister(storageCollector(from.Storage))
+	}
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError), ErrorHandling: promhttp.ContinueOnError,
 	})

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/eddyq/eddyq/internal/demo"
@@ -46,6 +47,10 @@ func (c *demoCommand) Run(con *console) error {
 	if err != nil {
 		return err
 	}
+	if config.Storage.Path, err = os.MkdirTemp("", "eddyq-demo-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(config.Storage.Path)
 	s, err := service.Open(config)
 	if err != nil {
 		return err

@@ -1,22 +1,25 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math"
 	"time"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/service"
+	"github.com/eddyq/eddyq/internal/store"
 )
 
 type serveCommand struct {
 	Rules string `arg:"" optional:"" help:"The rule file. SIGHUP reads it again."`
 
-	Memory  bool         `name:"storage.memory" help:"Keep nothing on disk. This version never does, with or without the flag."`
+	Path    string       `name:"storage.path" placeholder:"DIR" xor:"storage" help:"The folder for the log and the checkpoints, which is created if need be (default: data)."`
+	Memory  bool         `name:"storage.memory" xor:"storage" help:"Keep nothing on disk, and at most 64 MiB of history. All is lost when the service stops."`
+	Undo    bool         `name:"storage.undo-migration" help:"Put the folder back as it was before its last migration to a newer format, and exit."`
 	Service serviceFlags `embed:""`
 }
 
@@ -40,7 +43,7 @@ type serviceFlags struct {
 
 // Help implements [kong.HelpProvider].
 func (*serveCommand) Help() string {
-	return `Rows come in and results go out over HTTP. Everything is in memory, and is lost when the service stops.
+	return `Rows come in and results go out over HTTP. What it has acknowledged is on disk, and after a restart or a crash it carries on from there.
 
 Example:
 
@@ -56,10 +59,11 @@ func (c *serveCommand) Run(con *console) error {
 	if err != nil {
 		return err
 	}
-	if c.Rules == "" {
-		config.Log.Warn("No rule file was given, so there are no streams and no queries until some are defined over HTTP")
-	} else if config.Rules, err = logRules(config.Log, c.Rules); err != nil {
-		return err
+	if config.RulesPath = c.Rules; !c.Memory {
+		config.Storage.Path = cmp.Or(c.Path, "data")
+	}
+	if c.Undo {
+		return undoMigration(config)
 	}
 	s, err := service.Open(config)
 	if _, ok := errors.AsType[*codec.Error](err); ok {
@@ -67,20 +71,22 @@ func (c *serveCommand) Run(con *console) error {
 	} else if err != nil {
 		return err
 	}
+	if c.Rules == "" && len(s.Machine().Sources()) == 0 {
+		config.Log.Warn("No rule file was given, so there are no streams and no queries until some are defined over HTTP")
+	}
 	defer onHangup(func() { _, _ = s.Reload() })() // it logs its own outcome
 	return s.Run(ctx)
 }
 
-// logRules is [loadRules] for a command whose standard error is a log.
-func logRules(log *slog.Logger, path string) (*catalog.Catalog, error) {
-	rules, problems := catalog.Load(path)
-	if rules == nil {
-		return nil, problems
+func undoMigration(config service.Config) error {
+	if config.Storage.Path == "" {
+		return usageError{errors.New("--storage.undo-migration needs a folder, so it cannot be used with --storage.memory")}
 	}
-	for _, p := range append(problems, rules.IdleWarnings()...) {
-		log.Warn(p.Message, "at", p.Position().String(), "hint", p.Hint)
+	format, kept, err := store.UndoMigration(config.Storage.Options)
+	if err == nil {
+		config.Log.Info("Undid the migration", "path", config.Storage.Path, "format", format, "newer_data_kept_in", kept)
 	}
-	return rules, nil
+	return err
 }
 
 // config returns a service's configuration, as far as the flags set it.

@@ -39,6 +39,11 @@ func ReadReload(path string) (Edit, error) {
 	return Edit{Verb: Reload, Files: files}, nil
 }
 
+// ReloadText returns the edit that reloads a rule file in memory, which can name no other file.
+func ReloadText(name, text string) Edit {
+	return Edit{Verb: Reload, Files: &Snapshot{Path: name, Texts: map[string][]byte{name: []byte(text)}}}
+}
+
 // read returns the rules that an edit states, which are nil if they are of no further use.
 func (c *Catalog) read(e Edit) (*rulefile.Rules, Problems) {
 	switch e.Verb {

@@ -5,6 +5,7 @@ import "github.com/eddyq/eddyq/internal/snap"
 // Transfer writes or reads an edit, with the files that it holds.
 func (e *Edit) Transfer(c *snap.Coder) {
 	snap.Int(c, &e.Verb)
+	c.Bool(&e.Force)
 	c.String(&e.Kind)
 	c.String(&e.Name)
 	c.Bool(&e.Force)

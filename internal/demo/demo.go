@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
 )
 
@@ -42,7 +43,7 @@ type Market struct {
 
 // Open gives a machine the demo's rules, listings and instances, and returns the market that feeds it.
 func Open(m *machine.Machine) (*Market, error) {
-	if _, err := m.Define("demo.yaml", []byte(Rules), ""); err != nil {
+	if _, err := m.Edit(catalog.ReloadText("demo.yaml", Rules)); err != nil {
 		return nil, err
 	}
 	k := &Market{machine: m, random: rand.New(rand.NewPCG(1, 2))}

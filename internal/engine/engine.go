@@ -40,6 +40,8 @@ type Options struct {
 	// Retire is told of each instance as it retires. It must not call the engine.
 	Retire func(Retirement)
 	Limits Limits
+	// CallerSheds leaves the memory budget to the caller: see [Engine.Overdrawn].
+	CallerSheds bool
 }
 
 // An Engine holds streams, tables and queries.

@@ -1,6 +1,10 @@
 package machine
 
 import (
+	"fmt"
+	"time"
+
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/snap"
 )
 
@@ -10,12 +14,16 @@ type section struct {
 	transfer func(*snap.Coder)
 }
 
-// sections lists the parts of a checkpoint. They are read in this order, so each may rely on those before it.
+// sections lists the parts of a checkpoint that follow the catalog. They are read in this order, so each may rely on those before it.
 // One that an older checkpoint lacks is not called.
 func (m *Machine) sections() []section {
 	return []section{
 		{"place", m.transferPlace},
 		{"ledgers", m.transferLedgers},
+		{"files", m.transferFiles},
+		{"queries", m.transferQueries},
+		{"engine", m.transferEngine},
+		{"results", m.transferResults},
 		{"views", m.transferViews},
 	}
 }
@@ -24,7 +32,74 @@ func (m *Machine) sections() []section {
 // nothing is dropped from the log.
 func (m *Machine) mayCheckpoint() bool { return true }
 
-func (m *Machine) transferPlace(c *snap.Coder) {
-	snap.Int(c, &m.place.next)
-	snap.Ints(c, &m.place.volume, &m.now, &m.stamped)
+const catalogSection = "catalog"
+
+// save returns a checkpoint, in pieces, if one may be taken. Each section is its name, its size and its bytes.
+func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err error) {
+	put := func(name string, write func(*snap.Coder)) {
+		if m.options.Volatile {
+			return
+		}
+		var head, body snap.Coder
+		write(&body)
+		if err == nil && body.Err() != nil {
+			err = fmt.Errorf("its section %q: %w", name, body.Err())
+		}
+		size := 0
+		for _, chunk := range body.Chunks() {
+			size += len(chunk)
+		}
+		head.String(&name)
+		head.Len(size)
+		chunks = append(append(chunks, head.Data()), body.Chunks()...)
+		taken.size += len(head.Data()) + size
+	}
+	m.defining.Lock()
+	defer m.defining.Unlock()
+	put(catalogSection, m.catalog.Save) // while rows flow
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.mayCheckpoint() {
+		return nil, taken, false, nil
+	}
+	start := time.Now()
+	taken.place, taken.tick, taken.busy, taken.needed = m.place, m.now, m.busy, m.needed()
+	for _, l := range m.ledgers.byName {
+		m.forgetKeys(&l.keys)
+	}
+	for _, s := range m.sections() {
+		put(s.name, s.transfer)
+	}
+	taken.pause = time.Since(start)
+	return chunks, taken, true, err
+}
+
+// restore loads a checkpoint into a new machine.
+func (m *Machine) restore(saved []byte) (err error) {
+	parts := map[string][]byte{}
+	for len(saved) > 0 {
+		var name string
+		head := snap.NewReader(saved)
+		head.String(&name)
+		size := head.Len(0)
+		if head.Err() != nil {
+			return head.Err()
+		}
+		parts[name], saved = head.Data()[:size], head.Data()[size:]
+	}
+	if m.catalog, err = catalog.Restore(snap.NewReader(parts[catalogSection])); err != nil {
+		return err
+	}
+	for _, s := range m.sections() {
+		if part, exists := parts[s.name]; exists {
+			c := snap.NewReader(part)
+			if s.transfer(c); c.Err() != nil {
+				return fmt.Errorf("its section %q: %w", s.name, c.Err())
+			}
+		}
+	}
+	for _, q := range m.catalog.Queries {
+		q.TakePlan()
+	}
+	return nil
 }

@@ -48,6 +48,7 @@ func (c *edit) resolve(m *Machine) (err error) {
 type checkedEdit struct {
 	*catalog.Change
 	tables []tableFile // those that are new, or have changed
+	files  digest      // of a reload
 }
 
 func (m *Machine) check(e catalog.Edit) (*checkedEdit, error) {
@@ -56,7 +57,7 @@ func (m *Machine) check(e catalog.Edit) (*checkedEdit, error) {
 		return nil, err
 	}
 	tables, err := m.readTables(slices.Concat(change.Added.Sources, change.Renewed), e.Files, change.Limits())
-	return &checkedEdit{change, tables}, err
+	return &checkedEdit{change, tables, digestFiles(e)}, err
 }
 
 func (c edit) apply(m *Machine) error {
@@ -74,7 +75,9 @@ func (c edit) apply(m *Machine) error {
 		m.truncate(s)
 	}
 	err = m.dismantle(ch.Change)
-	m.catalog.Commit(ch.Change)
+	if m.catalog.Commit(ch.Change); c.Verb == catalog.Reload {
+		m.rules = loadedRules{ch.files, ch.Warnings}
+	}
 	m.engine.SetLimits(runTimeLimits(m.catalog))
 	for _, t := range ch.tables {
 		if slices.Contains(ch.Renewed, t.Source) {

@@ -157,8 +157,10 @@ func (j *journal) write(group []*entry) {
 func (m *Machine) applyLogged(e *entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	start := time.Now()
 	m.enter(e.tick, len(e.data), e.next)
 	e.apply()
+	m.busy += time.Since(start)
 }
 
 // A place is how far a machine has got in its log.

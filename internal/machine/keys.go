@@ -88,10 +88,7 @@ func (k *Key) transfer(c *snap.Coder) {
 	if c.String(&k.Name); k.Name == "" {
 		return
 	}
-	body := k.Body[:]
-	if snap.Numbers(c, &body); len(body) != len(k.Body) {
-		c.Fail(snap.ErrMalformed)
-	}
+	c.Array(k.Body[:])
 	snap.Numbers(c, &k.Note)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/internal/views"
@@ -50,6 +51,10 @@ type Options struct {
 	KeyAge time.Duration
 	// HistoryBytes, unless 0, is how far back in the log any stream's history reaches, whatever it asks to retain.
 	HistoryBytes int64
+	// Volatile says that the store will not be opened again, so a checkpoint saves nothing, and only shortens the log.
+	Volatile bool
+	// Results, unless nil, writes to a checkpoint what has been made of the results so far, or reads it back.
+	Results func(*snap.Coder)
 }
 
 // A Machine runs queries over the rows pushed to it. It is safe for concurrent use, and starts no goroutine.
@@ -62,6 +67,7 @@ type Machine struct {
 	// Whatever changes the catalog or checks SQL against it holds defining, and then mu. Either one is enough to read it.
 	defining sync.Mutex
 	loaded   map[*plan.Table]digest // the tables' files; guarded like the catalog
+	rules    loadedRules            // likewise
 
 	mu       sync.Mutex
 	catalog  *catalog.Catalog
@@ -74,33 +80,46 @@ type Machine struct {
 	now      int64     // the latest tick
 	arrived  time.Time // of the rows being applied, if their latency is wanted
 
-	place   place
-	stamped int64 // no earlier than the last row's arrival time
-	unkept  bool  // whether a tick is being applied that is not in the log
+	place      place
+	stamped    int64 // no earlier than the last row's arrival time
+	unkept     bool  // whether a tick is being applied that is not in the log
+	recovering bool
+	busy       time.Duration // spent on the records since the last checkpoint
+	saves      saves
 }
 
-// New returns a machine that runs the definitions in c, which it takes over; nil stands for none.
+// New returns a machine with no log that runs the definitions in c, which it takes over; nil stands for none.
 // A fault in a table's file is a [*codec.Error].
 func New(c *catalog.Catalog, o Options) (*Machine, error) {
 	if c == nil {
 		c = catalog.New()
 	}
-	if o.Now == nil {
-		o.Now = time.Now
-	}
-	m := &Machine{options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{}}
-	m.selects, m.loaded = map[string]adHoc{}, map[*plan.Table]digest{}
-	m.views = newViewSet()
-	start := time.Now()
-	m.engine = engine.New(engine.Options{
-		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire, Limits: runTimeLimits(c),
-		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
-	})
+	m := newMachine(c, o)
+	m.engine = engine.New(m.engineOptions())
 	m.Tick()
 	if err := m.install(&catalog.Addition{Sources: c.Sources, Windows: c.Windows, Queries: c.Queries}); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+func newMachine(c *catalog.Catalog, o Options) *Machine {
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	return &Machine{
+		options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{},
+		selects: map[string]adHoc{}, loaded: map[*plan.Table]digest{}, views: newViewSet(),
+	}
+}
+
+func (m *Machine) engineOptions() engine.Options {
+	o, start := &m.options, time.Now()
+	return engine.Options{
+		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire,
+		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil,
+		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
+	}
 }
 
 func runTimeLimits(c *catalog.Catalog) engine.Limits {
@@ -111,6 +130,9 @@ func runTimeLimits(c *catalog.Catalog) engine.Limits {
 }
 
 func (m *Machine) publish(results *engine.Results) {
+	if m.recovering && len(m.selects) > 0 {
+		results = m.withoutSelects(results)
+	}
 	m.keepTick()
 	if results = m.storeResults(results); len(results.List) == 0 {
 		return

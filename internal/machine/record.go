@@ -57,6 +57,8 @@ func replayerOf(k kind) func(*Machine, *snap.Coder) error {
 		return replay[error, startSelect]
 	case kindEndSelect:
 		return replay[done, endSelect]
+	case kindShed:
+		return replay[done, shed]
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 // and it never stands in the way of a change.
 type adHoc struct {
 	*catalog.Query
+	sql string
 	end context.CancelCauseFunc
 }
 
@@ -33,18 +34,20 @@ func (m *Machine) Select(ctx context.Context, file, name, sql string) (running c
 		return nil, nil, problems
 	}
 	running, end := context.WithCancelCause(ctx)
-	if err := cmp.Or(submit[error](m, startSelect{name, sql, adHoc{q, end}})); err != nil {
+	if err := cmp.Or(submit[error](m, startSelect{name, sql, adHoc{q, sql, end}})); err != nil {
 		end(err)
 		return nil, nil, err
 	}
-	return running, func() {
-		if _, err := submit[done](m, endSelect(name)); err != nil {
-			// It must stop all the same. No other query's results depend on it, and a recovery ends by stopping it too.
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			m.stopSelect(name, nil)
-		}
-	}, nil
+	return running, func() { m.endSelect(name) }, nil
+}
+
+func (m *Machine) endSelect(name string) {
+	if _, err := submit[done](m, endSelect(name)); err != nil {
+		// It must stop all the same. No other query's results depend on it, and a recovery ends by stopping it too.
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.stopSelect(name, nil)
+	}
 }
 
 // startSelect starts a SELECT. Its name and its SQL are the whole command.
@@ -62,7 +65,7 @@ func (c *startSelect) transfer(s *snap.Coder) {
 
 func (c *startSelect) resolve(m *Machine) error {
 	q, problems := m.catalog.CheckSelect("", c.name, c.sql)
-	c.checked = adHoc{q, func(error) {}} // its client has gone
+	c.checked = adHoc{q, c.sql, func(error) {}} // its client has gone
 	return problems.Err()
 }
 

@@ -51,9 +51,10 @@ func (m *Machine) tickLogged() int64 {
 	m.unkept = true
 	defer func() { m.unkept = false }()
 	if fault := j.fault.Load(); fault != nil && j.clock-j.probed >= probeEvery {
-		m.logTick(min(fault.size, maxProbe))
+		m.logNow(&pulse{make([]byte, min(fault.size, maxProbe))})
 	}
 	tick(j.clock).apply(m)
+	m.keepBudget()
 	return j.clock
 }
 
@@ -63,16 +64,18 @@ func (m *Machine) tickLogged() int64 {
 // If the log cannot be written, time passes all the same: a later tick gives the same results after a restart.
 func (m *Machine) keepTick() {
 	if m.unkept {
-		m.logTick(0)
+		m.logNow(&pulse{})
 	}
 }
 
-func (m *Machine) logTick(padding int) {
+// logNow logs a record in the course of a tick, when no other is on its way, and reports whether it could.
+func (m *Machine) logNow(r record) bool {
 	m.unkept = false
-	e := &entry{data: encode(nil, &pulse{make([]byte, padding)}), tick: m.journal.clock}
+	e := &entry{data: encode(nil, r), tick: m.journal.clock}
 	if m.journal.write([]*entry{e}); e.err == nil {
 		m.place.pass(len(e.data), e.next)
 	}
+	return e.err == nil
 }
 
 // A pulse is a record that is there for its tick. Its padding finds out whether a full disk has room again.

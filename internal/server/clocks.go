@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/literal"
 	"github.com/eddyq/eddyq/internal/machine"
 )
@@ -29,8 +30,10 @@ func (s *Server) postAdvance(w http.ResponseWriter, r *http.Request) error {
 	got, err := s.options.Machine.Advance(t.Source, to)
 	if errors.Is(err, machine.ErrNoEventTime) {
 		return refusalf(http.StatusConflict, "the stream %q has no time column, so it follows the server's clock: %v", t.Source.Name, err)
-	} else if err != nil {
+	} else if errors.Is(err, machine.ErrStale) {
 		return stale(t.Source)
+	} else if err != nil {
+		return err
 	}
 	writeJSON(w, http.StatusOK, newReceipt(got))
 	return nil
@@ -59,13 +62,12 @@ func readAdvance(body io.Reader) (int64, error) {
 	return to, nil
 }
 
-func (s *Server) postTruncate(_ http.ResponseWriter, r *http.Request) error {
+func (s *Server) postTruncate(w http.ResponseWriter, r *http.Request) error {
 	t, err := s.target("stream", r)
 	if err != nil {
 		return err
 	}
-	return refusalf(http.StatusNotImplemented, "this version retains no history, so the stream %q has none to truncate: "+
-		"its rows are only in the windows of queries, which deleting those queries frees", t.Source.Name)
+	return s.edit(w, r, catalog.Edit{Verb: catalog.Truncate, Kind: "stream", Name: t.Source.Name})
 }
 
 // A rejectedRow is a bad or a late row, as a client gets it.

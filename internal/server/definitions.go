@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/machine"
 )
 
 // plurals are the kinds of definition, as paths have them.
@@ -118,7 +119,9 @@ func (s *Server) postReload(w http.ResponseWriter, _ *http.Request) error {
 		return refusalf(http.StatusNotImplemented, "this server has no files to reload")
 	}
 	got, err := s.options.Reload()
-	if err != nil {
+	if errors.Is(err, machine.ErrNotLogged) {
+		return err
+	} else if err != nil {
 		answer := refusalf(http.StatusInternalServerError, "%v", err)
 		if problems, ok := errors.AsType[catalog.Problems](err); ok {
 			first := refuseProblems(answer.status, problems)

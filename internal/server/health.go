@@ -12,7 +12,14 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) error {
 	if s.draining.Err() != nil {
 		return errStopping
 	}
+	if err := s.options.Machine.LogFault(); err != nil {
+		return notLogged(http.StatusServiceUnavailable, err)
+	}
 	return writeText(w, "eddyq is ready.\n")
+}
+
+func notLogged(status int, err error) *refusal {
+	return comeBack(status, "%v (make room on the disk of --storage.path, or mend it; eddyq then goes on by itself)", err)
 }
 
 // write marks a handler as one that may change the machine, which [Server.Drain] waits for.

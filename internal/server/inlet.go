@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,15 +14,15 @@ const sweepEvery = 5 * time.Second
 // An inlet is what the server keeps for a stream or table until that is deleted. Its keys outlast a new
 // declaration, so that a retry is not applied twice across a reload. Its intake does not.
 type inlet struct {
-	name    string
-	keys    keyring
-	current atomic.Pointer[intake]
+	name       string
+	inProgress sync.Map // the idempotency keys of the requests that are under way
+	current    atomic.Pointer[intake]
 }
 
 func (s *Server) inlet(t machine.Target) *inlet {
 	in, found := s.inlets.Load(t.Serial)
 	if !found {
-		in, _ = s.inlets.LoadOrStore(t.Serial, &inlet{name: t.Source.Name, keys: keyring{limits: &s.options.Limits}})
+		in, _ = s.inlets.LoadOrStore(t.Serial, &inlet{name: t.Source.Name})
 	}
 	return in.(*inlet)
 }
@@ -50,8 +51,8 @@ func (s *Server) SweepUntil(ctx context.Context) {
 	}
 }
 
-// sweep frees what was kept for sources that have been deleted or replaced, and the idempotency keys that
-// have expired. No answer depends on when it is called.
+// sweep frees what was kept for sources that have been deleted or replaced.
+// No answer depends on when it is called.
 func (s *Server) sweep() {
 	for serial, value := range s.inlets.Range {
 		i := value.(*inlet)
@@ -63,6 +64,5 @@ func (s *Server) sweep() {
 		if in := i.current.Load(); in != nil && in.source != t.Source {
 			i.current.CompareAndSwap(in, nil)
 		}
-		i.keys.expire(s.options.Now())
 	}
 }

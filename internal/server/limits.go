@@ -12,15 +12,11 @@ type Limits struct {
 
 	Stall    time.Duration // the longest silence within a body
 	BodyTime time.Duration // the longest that a whole body may take
-
-	Keys   int           // idempotency keys remembered for each stream or table
-	KeyAge time.Duration // for how long
 }
 
 func (l Limits) orDefaults() Limits {
 	return Limits{
 		QueueRequests: cmp.Or(l.QueueRequests, 1024), QueueBytes: cmp.Or(l.QueueBytes, 256<<20),
 		Stall: cmp.Or(l.Stall, 30*time.Second), BodyTime: cmp.Or(l.BodyTime, 10*time.Minute),
-		Keys: cmp.Or(l.Keys, 100_000), KeyAge: cmp.Or(l.KeyAge, 24*time.Hour),
 	}
 }

@@ -87,6 +87,7 @@ paths:
         "200": {$ref: "#/components/responses/Tally"}
         "409": {$ref: "#/components/responses/Error"}
         "429": {$ref: "#/components/responses/Busy"}
+        "507": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
     get:
       operationId: listInstances
@@ -233,6 +234,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Receipt"}
         "429": {$ref: "#/components/responses/Busy"}
+        "507": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
   /v1/streams/{name}/advance:
     parameters: [{$ref: "#/components/parameters/name"}]
@@ -261,9 +263,9 @@ paths:
       operationId: truncateStream
       tags: [rows]
       x-role: admin
-      summary: Refused, as no history is retained
+      summary: Drop the history that a stream has retained
       responses:
-        "501": {$ref: "#/components/responses/Error"}
+        "200": {$ref: "#/components/responses/Summary"}
         default: {$ref: "#/components/responses/Error"}
   /v1/tables:
     get:
@@ -319,6 +321,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Receipt"}
         "429": {$ref: "#/components/responses/Busy"}
+        "507": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
   /v1/tables/{name}/rejected:
     parameters: [{$ref: "#/components/parameters/name"}]

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/queries"
 )
 
@@ -38,6 +39,9 @@ const (
 // a broken connection, so the rest of a large body is then discarded for a while.
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	answer, ok := errors.AsType[*refusal](err)
+	if errors.Is(err, machine.ErrNotLogged) {
+		answer, ok = notLogged(http.StatusInsufficientStorage, err), true
+	}
 	if !ok {
 		answer = refusalf(http.StatusInternalServerError, "%v", err)
 		s.options.Log.Error("A request failed", "method", r.Method, "path", r.URL.Path, "err", err)

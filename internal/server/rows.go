@@ -19,7 +19,7 @@ func (s *Server) rowRoutes() []route {
 	return []route{
 		{http.MethodPost, "/v1/streams/{name}", roleWrite, s.write(s.postRows("stream")), "Rows for a stream, as CSV or NDJSON."},
 		{http.MethodPost, "/v1/streams/{name}/advance", roleWrite, s.write(s.postAdvance), `Closes every instant up to {"to": TIME}.`},
-		{http.MethodPost, "/v1/streams/{name}/truncate", roleAdmin, s.postTruncate, "Refused, as no history is retained."},
+		{http.MethodPost, "/v1/streams/{name}/truncate", roleAdmin, s.write(s.postTruncate), "Drops the history that a stream has retained."},
 		{http.MethodGet, "/v1/streams/{name}/rejected", roleRead, s.getRejected("stream"), "A stream's latest bad and late rows."},
 		{http.MethodPost, "/v1/tables/{name}", roleWrite, s.write(s.postRows("table")), "Changes to a table."},
 		{http.MethodGet, "/v1/tables/{name}/rejected", roleRead, s.getRejected("table"), "A table's latest bad rows."},
@@ -61,8 +61,8 @@ func (s *Server) postRows(kind string) handler {
 		if err := checkBody(r, int64(in.limits.RequestSize)); err != nil {
 			return err
 		}
-		answer, err := s.once(w, r, &inlet.keys, in.limits.RequestSize, func(text io.Reader) (receipt, error) {
-			return s.applyRows(in, text, &held, arrived)
+		answer, err := s.once(w, r, inlet, in.limits.RequestSize, func(text io.Reader, key func() machine.Key) (receipt, error) {
+			return s.applyRows(in, text, key, &held, arrived)
 		})
 		if err == nil {
 			writeJSON(w, http.StatusOK, answer)
@@ -81,7 +81,7 @@ func (s *Server) target(kind string, r *http.Request) (machine.Target, error) {
 }
 
 // applyRows applies a body as one command, and only once all of it has been read.
-func (s *Server) applyRows(in *intake, text io.Reader, held *place, arrived time.Time) (receipt, error) {
+func (s *Server) applyRows(in *intake, text io.Reader, key func() machine.Key, held *place, arrived time.Time) (receipt, error) {
 	m, body := s.options.Machine, in.take()
 	defer in.release(body)
 	if err := s.parse(in, body, text, held); err != nil {
@@ -91,16 +91,19 @@ func (s *Server) applyRows(in *intake, text io.Reader, held *place, arrived time
 		}
 		return receipt{}, in.explain(err)
 	}
-	got, err := m.Offer(machine.Input{Source: in.source, Rows: body.rows, Deletes: body.deletes, Arrived: arrived},
-		machine.BadRows{Count: body.rejected, Last: body.lastRejected})
-	if err != nil {
-		return receipt{}, stale(in.source)
+	rows := machine.Input{Source: in.source, Rows: body.rows, Deletes: body.deletes, Arrived: arrived, Key: key()}
+	var firstRejected *refusal
+	if body.rejected > 0 {
+		firstRejected = in.explain(body.firstRejected)
+		rows.Key.Note = encodeJSON(firstRejected)
+	}
+	got, err := m.Offer(rows, machine.BadRows{Count: body.rejected, Last: body.lastRejected})
+	if errors.Is(err, machine.ErrStale) {
+		err = stale(in.source)
 	}
 	answer := newReceipt(got)
-	if answer.Rejected = body.rejected; answer.Rejected > 0 {
-		answer.FirstRejected = in.explain(body.firstRejected)
-	}
-	return answer, nil
+	answer.Rejected, answer.FirstRejected = body.rejected, firstRejected
+	return answer, err
 }
 
 // stale is the refusal of a request that was read for a declaration that has gone.

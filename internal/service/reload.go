@@ -32,9 +32,44 @@ func (s *Service) reloadRules() (got catalog.Summary, err error) {
 		s.log.Error("The rules were not reloaded, and the old ones stay in force", "err", err.Error())
 		return got, fmt.Errorf("the rules were not reloaded: %w", err)
 	}
-	for _, p := range got.Warnings {
-		s.log.Warn(p.Message, "at", p.Position().String(), "hint", p.Hint)
-	}
+	s.warn(got.Warnings)
 	s.log.Info("Reloaded the rules", got.LogAttrs()...)
 	return got, nil
+}
+
+// readRules returns the edit that loads a service's rules, which has no verb if there are none.
+func (c *Config) readRules() (catalog.Edit, error) {
+	switch {
+	case c.RulesPath != "":
+		return catalog.ReadReload(c.RulesPath)
+	case c.Rules != "":
+		return catalog.ReloadText("rules.yaml", c.Rules), nil
+	}
+	return catalog.Edit{}, nil
+}
+
+// startRules applies the rules as a reload, so that what was edited while the service was down changes as it would have then.
+func (s *Service) startRules(rules catalog.Edit) error {
+	restarts := s.machine.HasRuleFile()
+	if rules.Verb == 0 {
+		if restarts { // to delete them for a slip on the command line would lose their state
+			s.log.Warn("No rule file was given, so what the last one defined stays in force, and cannot be reloaded")
+		}
+		return nil
+	}
+	if warnings, same := s.machine.HasLoaded(rules); same {
+		s.warn(warnings)
+		return nil
+	}
+	got, err := s.machine.Edit(rules)
+	if s.warn(got.Warnings); err == nil && restarts {
+		s.log.Info("Reloaded the rules, which changed while eddyq was stopped", got.LogAttrs()...)
+	}
+	return err
+}
+
+func (s *Service) warn(warnings catalog.Problems) {
+	for _, p := range warnings {
+		s.log.Warn(p.Message, "at", p.Position().String(), "hint", p.Hint)
+	}
 }

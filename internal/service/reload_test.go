@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/service"
 )
 
@@ -23,10 +22,7 @@ func newSite(t *testing.T, files ...string) *site {
 	s := &site{t: t, dir: t.TempDir()}
 	s.write(files...)
 	c := config(t, "", "127.0.0.1:0")
-	var problems catalog.Problems
-	if c.Rules, problems = catalog.Load(filepath.Join(s.dir, "rules.yaml")); c.Rules == nil {
-		t.Fatal(problems)
-	}
+	c.RulesPath, c.Storage.Path = filepath.Join(s.dir, "rules.yaml"), filepath.Join(s.dir, "data")
 	running, err := service.Open(c)
 	if err != nil {
 		t.Fatal(err)

@@ -1,5 +1,5 @@
-// Package service puts the parts of a running eddyq together: a machine, the timer that moves its clock,
-// the store of its results, its metrics and its HTTP server. It also stops them in the order that loses nothing.
+// Package service puts the parts of a running eddyq together: a machine, its storage, the timer that moves its clock,
+// the latest results, its metrics and its HTTP server. It also stops them in the order that loses nothing.
 package service
 
 import (
@@ -13,10 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/server/results"
+	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/metrics"
 )
 
@@ -29,14 +29,16 @@ const (
 
 // Config describes a service.
 type Config struct {
-	Rules   *catalog.Catalog // the service takes it over; nil stands for none
-	Tuning  machine.Options  // the service sets the functions
-	Workers int              // the most requests that parse at once
-	Address Address
-	Access  Access
-	Limits  server.Limits
-	Log     *slog.Logger
-	Version string
+	RulesPath string // the rule file, if there is one
+	Rules     string // or else its text, which cannot be reloaded
+	Storage   Storage
+	Tuning    machine.Options // the service sets the functions
+	Workers   int             // the most requests that parse at once
+	Address   Address
+	Access    Access
+	Limits    server.Limits
+	Log       *slog.Logger
+	Version   string
 }
 
 // A Service is a machine behind an HTTP listener.
@@ -48,35 +50,48 @@ type Service struct {
 	tokensStale atomic.Bool // likewise
 
 	log      *slog.Logger
+	storage  Storage
+	store    *store.Store
 	machine  *machine.Machine
 	api      *server.Server
 	listener net.Listener
 	failures *failureLog
 }
 
-// Open starts the rules and listens. Connections wait until [Service.Run], which must be called.
-func Open(c Config) (*Service, error) {
-	store, latency, failures := results.NewStore(results.Limits{}), new(metrics.Latency), new(failureLog)
-	options := c.Tuning
-	options.Now, options.Deliver, options.Latency = time.Now, store.Append, latency.Observe
-	options.Retire, options.Removed = failures.note, store.Remove
-	m, err := machine.New(c.Rules, options)
+// Open recovers what its storage holds, applies the rules as a reload, and listens. Connections wait until
+// [Service.Run], which must be called.
+func Open(c Config) (_ *Service, err error) {
+	rules, err := c.readRules()
 	if err != nil {
 		return nil, err
 	}
-	listener, err := c.Address.listen()
-	if err != nil {
+	s := &Service{log: c.Log, failures: new(failureLog), access: c.Access, rulesPath: c.RulesPath, storage: c.Storage}
+	if s.store, err = c.Storage.open(c.Log); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = s.store.Close() // the first error is the one to tell
+		}
+	}()
+	latest, latency := results.NewStore(results.Limits{}), new(metrics.Latency)
+	options := c.Tuning
+	options.Now, options.Deliver, options.Latency = time.Now, latest.Append, latency.Observe
+	options.Retire, options.Removed, options.Results = s.failures.note, latest.Remove, latest.Transfer
+	if err = s.recover(options); err != nil {
+		return nil, err
+	}
+	if err = s.startRules(rules); err != nil {
+		return nil, err
+	}
+	if s.listener, err = c.Address.listen(); err != nil {
 		return nil, err
 	}
 	c.Access.describe(c.Log, c.Address)
-	s := &Service{log: c.Log, machine: m, listener: listener, failures: failures, access: c.Access}
-	if c.Rules != nil {
-		s.rulesPath = c.Rules.Path
-	}
 	s.api = server.New(server.Options{
-		Machine: m, Results: store, Log: c.Log, Now: time.Now, Workers: c.Workers,
+		Machine: s.machine, Results: latest, Log: c.Log, Now: time.Now, Workers: c.Workers,
 		Host: c.Address.host, AnyHost: c.Address.anywhere, Tokens: c.Access.tokens, Limits: c.Limits,
-		Metrics: s.metrics(latency, c.Version), Reload: s.Reload,
+		Metrics: s.metrics(latency, c.Version), Reload: s.Reload, Backup: s.backup(),
 	})
 	return s, nil
 }
@@ -84,13 +99,13 @@ func Open(c Config) (*Service, error) {
 // Machine returns the machine that the service runs.
 func (s *Service) Machine() *machine.Machine { return s.machine }
 
-// Run serves until ctx ends. It then finishes the requests in flight, ends the followers and returns nil.
+// Run serves until ctx ends. It then finishes the requests in flight, ends the followers, takes a checkpoint
+// and closes the storage.
 func (s *Service) Run(ctx context.Context) error {
 	web := &http.Server{
 		Handler: s.api, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ReadTimeout: headerTimeout, // for the bodies that the toolkit refuses; the API sets its own deadlines
 	}
-	s.log.Info("Everything is in memory: rows, windows and results are lost when eddyq stops")
 	s.warnOfViews()
 	s.log.Info("Listening", "address", s.listener.Addr().String(), "queries", s.machine.Stats().Queries)
 
@@ -103,11 +118,14 @@ func (s *Service) Run(ctx context.Context) error {
 		cancel()
 	})
 	serving.Go(func() { s.api.SweepUntil(ctx) })
+	serving.Go(func() { s.keepStorage(ctx) })
 	s.tick(ctx)
 	s.stop(context.WithoutCancel(ctx), web)
 	if serving.Wait(); errors.Is(err, http.ErrServerClosed) {
-		return nil
+		err = nil
 	}
+	err = errors.Join(err, s.closeStorage())
+	s.log.Info("Stopped")
 	return err
 }
 
@@ -145,5 +163,4 @@ func (s *Service) stop(ctx context.Context, web *http.Server) {
 	}
 	draining.Wait()
 	s.failures.flush(s.log)
-	s.log.Info("Stopped")
 }

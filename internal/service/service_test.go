@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/service"
 )
 
@@ -23,12 +22,11 @@ queries:
 `
 
 func config(t *testing.T, rules, at string) service.Config {
-	c, problems := catalog.Parse("rules.yaml", []byte(rules), "")
 	address, err := service.ParseAddress(at, false)
-	if c == nil || err != nil {
-		t.Fatal(problems, err)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return service.Config{Rules: c, Address: address, Log: slog.New(slog.DiscardHandler)}
+	return service.Config{Rules: rules, Address: address, Log: slog.New(slog.DiscardHandler)}
 }
 
 // start returns a running service's URL, and a function that stops it.

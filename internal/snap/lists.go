@@ -88,3 +88,15 @@ func Numbered[K Integer, V any](c *Coder, m *map[K]V, value func(*V)) {
 		value(v)
 	})
 }
+
+// Array codes bytes whose number is fixed, such as a hash.
+func (c *Coder) Array(bytes []byte) {
+	switch {
+	case !c.reading:
+		c.data = append(c.data, bytes...)
+	case len(c.data) < len(bytes):
+		c.Fail(ErrMalformed)
+	default:
+		c.data = c.data[copy(bytes, c.data):]
+	}
+}
