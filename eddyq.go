@@ -17,6 +17,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/spill"
 )
 
 const (
@@ -61,10 +62,12 @@ type Engine struct {
 	warnedLate map[*catalog.Source]bool
 	routes     routes
 	outbox     outbox
+	space      *spill.Space
 	recording  *recording // nil unless the input is one
 }
 
-// Open returns an engine with no streams, tables or queries. It keeps everything in memory.
+// Open returns an engine with no streams, tables or queries. It keeps everything in memory, but for DISK windows,
+// which lie in a temporary folder until [Engine.Close].
 func Open(options Options) (*Engine, error) {
 	if options.Backlog < 0 {
 		return nil, fmt.Errorf("the option Backlog is %d: give a number of results, or 0 for the default", options.Backlog)
@@ -77,10 +80,12 @@ func Open(options Options) (*Engine, error) {
 	}
 	options.Backlog, options.Logger = cmp.Or(options.Backlog, defaultBacklog), cmp.Or(options.Logger, slog.Default())
 
-	e := &Engine{options: options, done: make(chan struct{})}
+	e := &Engine{options: options, done: make(chan struct{}), space: spill.Temporary()}
 	e.sources, e.loaders, e.warnedLate = map[string]*source{}, map[string]*loader{}, map[*catalog.Source]bool{}
 	var err error
-	if e.machine, err = machine.New(nil, machine.Options{Replay: options.Recorded, Now: options.Now, Deliver: e.post, Retire: e.postFailure}); err != nil {
+	if e.machine, err = machine.New(nil, machine.Options{
+		Replay: options.Recorded, Now: options.Now, Space: e.space, Deliver: e.post, Retire: e.postFailure,
+	}); err != nil {
 		return nil, err
 	}
 	if options.Recorded {
@@ -163,5 +168,5 @@ func (e *Engine) Close() error {
 	e.refusal, e.machine, e.recording = ErrClosed, nil, nil
 	e.routes = routes{}
 	e.drain()
-	return nil
+	return e.space.Close()
 }

@@ -104,7 +104,7 @@ func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth
 	next, out := e.choose(in.Sources, mask), e.output(depth)
 	e.done.Set(next)
 	taken := 0
-	for taken < len(live) && e.cost <= budget && !e.stopped {
+	for taken < len(live) && (e.cost <= budget || len(out.Resume) > 0) && !e.stopped {
 		out.Reset(in, e.limit)
 		taken += e.visit(next, in, live[taken:], out, depth)
 		if len(out.Live) == 0 {
@@ -116,6 +116,7 @@ func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth
 		}
 		e.route(out.Tuples, out.Live, onward, depth+1, math.Inf(1))
 	}
+	out.abandon()
 	e.done.Clear(next)
 	return taken
 }

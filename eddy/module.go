@@ -16,7 +16,7 @@ type Module interface {
 	Ready(lineage.Sources) bool
 
 	// Visit passes some of a batch's lineage through the module, from the first entry on, and fills out.
-	// It takes at least one entry, and stops early once out is full.
+	// It takes at least one entry, or else sets Resume, and stops early once out is full.
 	Visit(in *Tuples, live []lineage.Entry, out *Output) Work
 }
 
@@ -36,8 +36,15 @@ type Output struct {
 	Parents []int32 // for each new tuple, the input tuple that it extends
 	Rows    []int32
 
-	limit  int
-	joined Tuples
+	// Fetched is memory for a probe whose rows have to be read in.
+	Fetched column.Batch
+	// Resume, unless empty, says that the probe stopped among the matches of the first tuple that it has not taken.
+	// It is the probe's own note of where, and is still there at its next visit.
+	Resume []byte
+
+	limit   int
+	joined  Tuples
+	matched []uint64 // by the tuple that is to be resumed: see Outer
 }
 
 // Full reports whether the module should stop, and leave the rest of its input for another visit.
@@ -49,6 +56,9 @@ func (o *Output) Join(in *Tuples, item int, batch *column.Batch) {
 	o.joined.Join(item, column.Selection{Batch: batch, Rows: o.Rows})
 	o.Tuples = &o.joined
 }
+
+// abandon forgets a tuple that was to be resumed.
+func (o *Output) abandon() { o.Resume, o.matched = o.Resume[:0], o.matched[:0] }
 
 // Reset readies o for a visit by in, which should stop at about limit entries.
 func (o *Output) Reset(in *Tuples, limit int) {

@@ -14,7 +14,6 @@ type Outer struct {
 	Filters []Module // they never stop early
 
 	filtered Output
-	matched  []uint64
 }
 
 // Name implements [Module].
@@ -35,20 +34,23 @@ func (o *Outer) Visit(in *Tuples, live []lineage.Entry, out *Output) Work {
 		work.Tests, work.Cost = work.Tests+more.Tests, work.Cost+more.Cost
 		out.Live, o.filtered.Live = o.filtered.Live, out.Live
 	}
-	o.pad(live[:work.Taken], out)
+	pad(live, work.Taken, out)
 	out.Join(in, o.Item, out.Tuples.Items[o.Item].Batch)
 	return work
 }
 
-// pad adds a tuple with no row for the slots of live that no match is live for.
-func (o *Outer) pad(live []lineage.Entry, out *Output) {
+// pad adds a tuple with no row for the slots that no match is live for, among the entries that were taken.
+// For a tuple that is to be resumed it only notes what has matched so far.
+func pad(live []lineage.Entry, taken int, out *Output) {
 	matches := out.Live
-	for len(live) > 0 {
+	for taken > 0 || len(out.Resume) > 0 {
 		tuple, n := live[0].Tuple, 1
 		for n < len(live) && live[n].Tuple == tuple {
 			n++
 		}
-		o.matched = append(o.matched[:0], make([]uint64, n)...)
+		if len(out.matched) == 0 {
+			out.matched = append(out.matched, make([]uint64, n)...)
+		}
 		// Each match's entries are a subsequence of its parent's, so one pass over both pairs them up.
 		for at, child := 0, int32(-1); len(matches) > 0 && out.Parents[matches[0].Tuple] == tuple; matches = matches[1:] {
 			m := matches[0]
@@ -58,17 +60,20 @@ func (o *Outer) pad(live []lineage.Entry, out *Output) {
 			for live[at].Page != m.Page || live[at].Word&m.Word == 0 {
 				at++
 			}
-			o.matched[at] |= m.Word
+			out.matched[at] |= m.Word
+		}
+		if taken == 0 {
+			return
 		}
 		padded, before := int32(len(out.Parents)), len(out.Live)
 		for i, e := range live[:n] {
-			if word := e.Word &^ o.matched[i]; word != 0 {
+			if word := e.Word &^ out.matched[i]; word != 0 {
 				out.Live = append(out.Live, lineage.Entry{Word: word, Tuple: padded, Page: e.Page})
 			}
 		}
 		if len(out.Live) > before {
 			out.Parents, out.Rows = append(out.Parents, tuple), append(out.Rows, -1)
 		}
-		live = live[n:]
+		live, taken, out.matched = live[n:], taken-n, out.matched[:0]
 	}
 }

@@ -110,9 +110,10 @@ func (e *Eddy) try(module int, in *Tuples, live []lineage.Entry, out *Output) (c
 	s := &e.flow.stations[module]
 	out.Reset(in, sampleLimit)
 	work := s.module.Visit(in, live, out)
+	out.abandon()
 	cost = work.Cost * s.scale
 	e.explorer.cost += cost + visitCost
-	return cost, float64(work.Taken) / float64(len(live))
+	return cost, float64(max(work.Taken, 1)) / float64(len(live))
 }
 
 // adopt puts the given modules at the head of the route. The sample died before it reached the others.

@@ -6,7 +6,7 @@ import (
 )
 
 // PrepareWindow checks a materialized window over a stream, given what would stand between its brackets.
-// The window is nil if any of the problems is an error. Its Indexed is left for the caller.
+// The window is nil if any of the problems is an error. Its Indexes and OnDisk are left for the caller.
 func PrepareWindow(name, window string, stream *plan.Stream, limits Limits) (*plan.Materialized, []Problem) {
 	w := borrowWorkspace()
 	defer w.release()

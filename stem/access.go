@@ -50,6 +50,10 @@ type bound struct {
 	value *expr.Program
 }
 
+func boundOf(l Link) bound {
+	return bound{l.Op == plan.Less || l.Op == plan.LessEqual, expr.Compile(l.Given)}
+}
+
 // access returns the way to probe that uses every link whose given side the sources cover.
 func (p *Probe) access(sources lineage.Sources) *access {
 	for _, a := range p.accesses {
@@ -76,7 +80,7 @@ func (p *Probe) access(sources lineage.Sources) *access {
 	if ranges = tightest(ranges); len(ranges) > 0 {
 		a.ordered = a.index.orderedBy(ranges[0].Stored)
 		for _, l := range ranges {
-			a.bounds = append(a.bounds, bound{l.Op == plan.Less || l.Op == plan.LessEqual, expr.Compile(l.Given)})
+			a.bounds = append(a.bounds, boundOf(l))
 		}
 	}
 	p.accesses = append(p.accesses, a)
@@ -96,14 +100,14 @@ func tightest(links []Link) []Link {
 	return best
 }
 
-// limits returns the range that the bounds allow tuple i, given their values. It is empty if one is NULL.
-func (a *access) limits(values []*column.Vector, i int) (low, high int64) {
+// limits returns the range that some bounds allow tuple i, given their values. It is empty if one is NULL.
+func limits(bounds []bound, values []*column.Vector, i int) (low, high int64) {
 	low, high = math.MinInt64, math.MaxInt64
 	for b, v := range values {
 		switch key := v.Rank(i); {
 		case v.IsNull(i):
 			return 1, 0
-		case a.bounds[b].upper:
+		case bounds[b].upper:
 			high = min(high, key)
 		default:
 			low = max(low, key)

@@ -50,18 +50,24 @@ type sight struct {
 // So each change of the join is made once. Of rows that enter together, the one in the last item finds the
 // others; of rows that leave together, the one in the first. A row that enters never meets one that leaves.
 func (p *Probe) sight(in *eddy.Tuples, tuple int32) sight {
-	entered := in.Instants[tuple]
+	instant := in.Instants[tuple]
 	if p.Current {
-		entered = *p.Reader.clock
+		instant = *p.Reader.clock
 	}
-	past := entered
-	if in.Cause == eddy.Departure || in.Cause == eddy.Entry && p.Item > in.Start {
+	entered, past := looks(in, p.Item, instant)
+	return sight{int32(p.Reader.Oldest(past)), int32(p.Reader.Entered(entered)), past}
+}
+
+// looks puts that rule as two instants: the tuple sees the rows of an item with enter ≤ entered and leave > past.
+func looks(in *eddy.Tuples, item int, instant int64) (entered, past int64) {
+	entered, past = instant, instant
+	if in.Cause == eddy.Departure || in.Cause == eddy.Entry && item > in.Start {
 		entered--
 	}
-	if in.Cause == eddy.Departure && p.Item > in.Start {
+	if in.Cause == eddy.Departure && item > in.Start {
 		past--
 	}
-	return sight{int32(p.Reader.Oldest(past)), int32(p.Reader.Entered(entered)), past}
+	return entered, past
 }
 
 // Visit implements [eddy.Module].
@@ -122,7 +128,7 @@ func (p *Probe) match(a *access, i int, s sight) (visited int) {
 	c := &x.chains[w.ids[i]]
 	if a.ordered != nil && a.prefersOrder(float64(c.length)*float64(s.end-s.first)/float64(len(x.links))) {
 		a.ordered.extend(x, p.Reader.stem.Rows(), w)
-		low, high := a.limits(w.bounds, i)
+		low, high := limits(a.bounds, w.bounds, i)
 		found := a.ordered.between(w.ids[i], low, high)
 		for _, row := range found {
 			if row >= s.first && row < s.end && (leaves == nil || leaves[row] > s.past) {

@@ -28,17 +28,20 @@ func newField(log *Log, spec Spec) *field {
 	return w
 }
 
-// value returns a row's field. Times count in seconds.
-func (w *field) value(row int32) float64 {
-	switch v := &w.log.Rows.Columns[w.spec.Field]; v.Type {
+// FieldValue returns a row's field. Times count in seconds.
+func FieldValue(v *column.Vector, row int) float64 {
+	switch v.Type {
 	case column.Double:
-		return v.Double(int(row))
+		return v.Double(row)
 	case column.Int:
-		return float64(v.Int(int(row)))
+		return float64(v.Int(row))
 	default:
-		return float64(v.Int(int(row))) / 1e9
+		return float64(v.Int(row)) / 1e9
 	}
 }
+
+// FieldEdge returns the order of the greatest field that is out of reach of another.
+func (s *Spec) FieldEdge(greatest float64) int64 { return FieldOrder(greatest - s.Reach) }
 
 func (w *field) Advance(to int64) {
 	from, end := len(w.enter), w.reached.count(w.log.Instants, to)
@@ -58,7 +61,7 @@ func (w *field) Advance(to int64) {
 		}
 		p := &w.parts[id]
 		w.hold(p, row)
-		for edge := orderKey(p.greatest - w.spec.Reach); p.rows.Len() > 0 && p.rows.Least() <= edge; {
+		for edge := w.spec.FieldEdge(p.greatest); p.rows.Len() > 0 && p.rows.Least() <= edge; {
 			_, lowest := p.rows.Pop()
 			w.end(lowest, instant)
 		}
@@ -67,14 +70,15 @@ func (w *field) Advance(to int64) {
 }
 
 func (w *field) hold(p *part, row int32) {
-	value := w.value(row)
+	value := FieldValue(&w.log.Rows.Columns[w.spec.Field], int(row))
 	if !p.seen || value > p.greatest {
 		p.greatest, p.seen = value, true
 	}
-	p.rows.Push(orderKey(value), row)
+	p.rows.Push(FieldOrder(value), row)
 }
 
-func orderKey(f float64) int64 {
+// FieldOrder returns an integer that sorts as a field does.
+func FieldOrder(f float64) int64 {
 	return column.OrderKey(column.Double, column.DoubleWord(f))
 }
 

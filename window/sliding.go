@@ -13,48 +13,26 @@ func (w *sliding) Advance(int64)        {}
 func (w *sliding) Leaves() []int64      { return nil }
 func (w *sliding) Compact(_, _ []int32) {}
 
-// edge returns the latest timestamp that has entered by instant t.
-func (w *sliding) edge(t int64) int64 {
-	switch {
-	case w.spec.Slide == 0:
-		return Earlier(t, w.spec.Delay)
-	case w.spec.Periodic:
-		return Boundary(t, w.spec.Slide)
-	}
-	return Earlier(Boundary(t, w.spec.Slide), 1)
-}
-
-// reached is the inverse of edge: it returns the first instant whose edge is t or later.
-func (w *sliding) reached(t int64) int64 {
-	switch {
-	case w.spec.Slide == 0:
-		return Later(t, w.spec.Delay)
-	case w.spec.Periodic && t != Never:
-		t--
-	}
-	return NextBoundary(t, w.spec.Slide)
-}
-
-func (w *sliding) Entered(t int64) int { return w.head.count(w.log.Instants, w.edge(t)) }
+func (w *sliding) Entered(t int64) int { return w.head.count(w.log.Instants, w.spec.Edge(t)) }
 
 func (w *sliding) Oldest(t int64) int {
 	switch {
 	case w.spec.Rows != NoLimit:
 		return int(max(int64(w.tail.count(w.log.Instants, t))-w.spec.Rows, 0))
 	case w.spec.Range != NoLimit:
-		return w.tail.count(w.log.Instants, Earlier(w.edge(t), w.spec.Range))
+		return w.tail.count(w.log.Instants, w.spec.Gone(t))
 	}
 	return 0
 }
 
 func (w *sliding) Existed(row int) bool { return w.enter(row) < w.leave(row) }
 
-func (w *sliding) enter(row int) int64 { return w.reached(w.log.Instants[row]) }
+func (w *sliding) enter(row int) int64 { return w.spec.Reached(w.log.Instants[row]) }
 
 func (w *sliding) leave(row int) int64 {
 	switch instants := w.log.Instants; {
 	case w.spec.Range != NoLimit:
-		return w.reached(Later(instants[row], w.spec.Range))
+		return w.spec.Expiry(instants[row])
 	case w.spec.Rows != NoLimit && w.spec.Rows < int64(len(instants)-row):
 		return instants[row+int(w.spec.Rows)]
 	}

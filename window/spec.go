@@ -2,6 +2,7 @@ package window
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/eddyq/eddyq/internal/column"
 )
@@ -46,6 +47,44 @@ func (s Spec) InQueues() bool {
 
 // InOrder reports whether rows leave in the order that they came.
 func (s Spec) InOrder() bool { return !s.InQueues() && !s.OnField }
+
+// Edge returns the latest timestamp that has entered by instant t.
+func (s *Spec) Edge(t int64) int64 {
+	switch {
+	case s.Slide == 0:
+		return Earlier(t, s.Delay)
+	case s.Periodic:
+		return Boundary(t, s.Slide)
+	}
+	return Earlier(Boundary(t, s.Slide), 1)
+}
+
+// Reached is the inverse of Edge: it returns the first instant whose edge is t or later.
+func (s *Spec) Reached(t int64) int64 {
+	switch {
+	case s.Slide == 0:
+		return Later(t, s.Delay)
+	case s.Periodic && t != Never:
+		t--
+	}
+	return NextBoundary(t, s.Slide)
+}
+
+// Gone returns the latest timestamp that RANGE has ended by instant t.
+func (s *Spec) Gone(t int64) int64 {
+	if s.Range == NoLimit {
+		return math.MinInt64
+	}
+	return Earlier(s.Edge(t), s.Range)
+}
+
+// Expiry is the inverse of Gone: it returns the instant at which RANGE ends a row with timestamp t, or Never.
+func (s *Spec) Expiry(t int64) int64 {
+	if s.Range == NoLimit {
+		return Never
+	}
+	return s.Reached(Later(t, s.Range))
+}
 
 // AppendKey appends bytes that are equal only for equal specs.
 func (s Spec) AppendKey(key []byte) []byte {

@@ -91,6 +91,9 @@ func kindOf(q *machine.Query) string {
 
 func kindOfWindow(w *catalog.Window) string {
 	kind := "window over " + w.Plan.Stream.Name
+	if w.Plan.OnDisk {
+		kind += ", on disk"
+	}
 	if len(w.Indexes) > 0 {
 		kind += ", " + counted(len(w.Indexes), "index", "indexes")
 	}

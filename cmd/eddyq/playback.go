@@ -14,6 +14,7 @@ import (
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/output"
 	"github.com/eddyq/eddyq/internal/replay"
+	"github.com/eddyq/eddyq/internal/spill"
 )
 
 // playback holds the flags of the commands that play files through queries. A command embeds it.
@@ -56,7 +57,9 @@ func (c *playback) play(con *console, job job) (failure error) {
 	options.Replay, options.Deliver = true, func(results *engine.Results) { out.Write(results) }
 	failed := &failures{rules: job.rules}
 	options.Retire = failed.note
-	options.Runs = job.runs
+	space := spill.Temporary()
+	defer func() { failure = errors.Join(failure, space.Close()) }()
+	options.Runs, options.Space = job.runs, space
 	m, err := machine.New(job.rules, options)
 	if err != nil {
 		return err

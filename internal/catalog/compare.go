@@ -67,7 +67,7 @@ func sameRows(a, b *Source) bool {
 }
 
 func sameWindow(w *Window, def *rulefile.Window) bool {
-	return strings.EqualFold(w.Plan.Stream.Name, def.Stream.Value) && sameText(w.Window, def.Window.Value)
+	return strings.EqualFold(w.Plan.Stream.Name, def.Stream.Value) && sameText(w.Window, def.Window.Value) && w.Plan.OnDisk == def.OnDisk
 }
 
 // sameResults reports whether two queries are the same but for their descriptions and instances.

@@ -149,7 +149,10 @@ func (w *Window) write() (json []byte, statements string) {
 	}
 	o.text("name", w.Name)
 	o.text("stream", w.Plan.Stream.Name)
-	if o.text("window", w.Window); len(unnamed) > 0 {
+	if o.text("window", w.Window); w.Plan.OnDisk {
+		o.text("storage", "disk")
+	}
+	if len(unnamed) > 0 {
 		o.raw("indexes", list(unnamed, func(index []byte) []byte { return index }))
 	}
 	return o.end(), statements

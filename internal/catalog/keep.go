@@ -114,7 +114,7 @@ func (p *planner) reindex() error {
 			if !slices.EqualFunc(w.Indexes, next.Indexes, same) {
 				p.NoteUpdate(w.Name)
 			}
-			w.Indexes, w.Plan.Indexed = next.Indexes, next.Plan.Indexed
+			w.Indexes, w.Plan.Indexes = next.Indexes, next.Plan.Indexes
 		})
 		if !stated {
 			p.restateIndexes(w, p.texts(definition{window: w}))

@@ -15,7 +15,7 @@ func (p *planner) restate() {
 		}
 		text := p.texts(def)
 		if w := def.window; w != nil {
-			p.rules.Windows = append(p.rules.Windows, &rulefile.Window{Name: text(w.Name), Stream: text(w.Plan.Stream.Name), Window: text(w.Window)})
+			p.rules.Windows = append(p.rules.Windows, &rulefile.Window{Name: text(w.Name), Stream: text(w.Plan.Stream.Name), Window: text(w.Window), OnDisk: w.Plan.OnDisk})
 			p.restateIndexes(w, text)
 			continue
 		}

@@ -70,7 +70,7 @@ func describe(c *catalog.Catalog, problems catalog.Problems) string {
 		for _, i := range w.Indexes {
 			indexes = append(indexes, fmt.Sprintf("{%s %t %v}", i.Name, i.Hash, i.Columns))
 		}
-		fmt.Fprintf(&out, "%s: window over %s, indexes %v on %v\n", w.Name, w.Plan.Stream.Name, indexes, w.Plan.Indexed)
+		fmt.Fprintf(&out, "%s: window over %s, indexes %v on %v\n", w.Name, w.Plan.Stream.Name, indexes, w.Plan.Indexes)
 	}
 	for _, q := range c.Queries {
 		taken, instances := q.TakePlan()

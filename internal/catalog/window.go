@@ -58,6 +58,9 @@ func (d *draft) checkWindow(def *rulefile.Window, w *Window) (problems Problems)
 	stream, isFlawed := over.source.Stream, d.doubt[over] == flawed
 	var found []queries.Problem
 	w.Plan, found = queries.PrepareWindow(w.Name, def.Window.Value, stream, d.limits())
+	if w.Plan != nil {
+		w.Plan.OnDisk = def.OnDisk
+	}
 	for _, p := range found {
 		if !p.Warning || !isFlawed {
 			problems = append(problems, placeInSQL(def.Window, p))
@@ -165,6 +168,6 @@ func (w *Window) addIndex(def *rulefile.Index) (problems Problems) {
 			index.Columns = append(index.Columns, i)
 		}
 	}
-	w.Indexes, w.Plan.Indexed = append(w.Indexes, index), union(w.Plan.Indexed, index.Columns...)
+	w.Indexes, w.Plan.Indexes = append(w.Indexes, index), append(w.Plan.Indexes, index.Columns)
 	return problems
 }

@@ -147,7 +147,7 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 			source = result.inner[i].node.Output
 		}
 		if items[i] = (Item{Source: source, window: source.windowSpec(&item.Window, w.params), outer: item.Outer}); item.Of != nil {
-			items[i].indexed = item.Of.Indexed
+			items[i].read(item.Of, g.materialized[item.Of])
 		}
 		// What feeds tracks has no floor. Ticks need one only on a declared stream, whose earlier rows are stored or not
 		// as other queries need them.

@@ -51,7 +51,10 @@ type Family struct {
 type Item struct {
 	Source *Source
 	Reader *stem.Reader // nil for the stream of a plain filter
+	// Disk is set for a DISK window. Reader then holds the stream's rows only until the clock has reached them.
+	Disk *stem.DiskReader
 
+	disk    *stem.Disk
 	window  window.Spec
 	outer   bool
 	indexed []int // the columns of a materialized window's indexes
@@ -72,6 +75,9 @@ func (g *Graph) family(clock *Clock, mode Mode, items []Item, joins []join) *Fam
 		key = item.window.AppendKey(binary.AppendUvarint(key, uint64(item.Source.id)))
 		if item.outer {
 			key = append(key, 1)
+		}
+		if item.disk != nil {
+			key = append(binary.AppendUvarint(append(key, 2), uint64(len(item.disk.Key))), item.disk.Key...)
 		}
 		key = append(key, 0)
 	}
@@ -109,6 +115,8 @@ func (f *Family) open(clock *Clock) {
 	for i := range f.Items {
 		item := &f.Items[i]
 		switch s := item.Source; {
+		case item.disk != nil:
+			item.Reader, item.Disk = s.SteM.Open(window.Everything, &clock.At, false), item.disk.Open(&clock.At)
 		case clock != nil:
 			item.Reader = s.SteM.Open(item.window, &clock.At, f.isProbed(i))
 			item.Reader.Advance(clock.At)
@@ -139,7 +147,11 @@ func (g *Graph) indexItems(f *Family, joins []join) []predindex.Item {
 	items := make([]predindex.Item, len(f.Items))
 	for i, item := range f.Items {
 		var probe eddy.Module
-		if f.isProbed(i) {
+		if f.isProbed(i) && item.Disk != nil {
+			probe = &stem.DiskProbe{
+				Label: item.Source.Name, Item: i, Reader: item.Disk, Links: graph.links[i], Allowed: graph.allows(i), Workspace: &g.probes,
+			}
+		} else if f.isProbed(i) {
 			probe = &stem.Probe{
 				Label: item.Source.Name, Item: i, Reader: item.Reader, Links: graph.links[i],
 				Allowed: graph.allows(i), Current: f.Mode == Plain, Workspace: &g.probes,
@@ -153,9 +165,7 @@ func (g *Graph) indexItems(f *Family, joins []join) []predindex.Item {
 func (g *Graph) dropFamily(f *Family) {
 	f.Index.Close()
 	for _, item := range f.Items {
-		if item.Reader != nil {
-			item.Reader.Close()
-		}
+		item.Source.close(item.Reader, item.Disk)
 	}
 	for _, n := range f.derived {
 		n.users--

@@ -23,6 +23,9 @@ import (
 type Graph struct {
 	// KeepsRelations makes a query that is a relation hold its rows even if none can leave, so that it can be asked for them.
 	KeepsRelations bool
+	// Space is where DISK windows lie. With none they are kept in memory.
+	Space stem.Space
+	Batch int // the rows that they read or write at once
 
 	Sources []*Source // the declared streams and tables
 	Clocks  []*Clock  // a clock comes after every clock whose output it may read
@@ -60,6 +63,7 @@ type Source struct {
 	Table  *plan.Table  // if it is a declared table
 	Node   *Node        // otherwise
 
+	Disks   []*stem.Disk         // a stream's DISK windows, by key, which are given its rows too
 	Plain   Steps                // a stream's plain filters
 	Cutoffs heap.Min[emit.Owner] // when instances of those are to retire
 

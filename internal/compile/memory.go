@@ -33,6 +33,12 @@ func (g *Graph) Memory() (total int) {
 		_, bytes, _ := s.Usage()
 		total += bytes
 	})
+	for _, s := range g.Sources {
+		for _, d := range s.Disks {
+			_, bytes := d.Usage()
+			total += bytes
+		}
+	}
 	for _, n := range g.nodes {
 		for _, op := range n.ops {
 			total += op.Size()
@@ -57,7 +63,7 @@ func (g *Graph) Largest(bytes int) []Consumer {
 	for _, f := range g.families {
 		for _, item := range f.Items {
 			if item.Source.Stream != nil && item.Reader != nil && f.Index.Members() > 0 {
-				weights[Consumer{Family: f}] += item.Reader.Weight(slices.ContainsFunc(f.nodes, (*Node).keepsRows))
+				weights[Consumer{Family: f}] += item.Reader.Weight(item.Disk == nil && slices.ContainsFunc(f.nodes, (*Node).keepsRows))
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func (g *Graph) keepRows(n *Node) {
 		return
 	}
 	for _, f := range n.inputs {
-		if item := f.Items[0]; len(f.Items) == 1 && !item.window.Bounded() {
+		if item := f.Items[0]; len(f.Items) == 1 && !item.window.Bounded() && item.Disk == nil {
 			n.keepers = append(n.keepers, item.Source.SteM.Open(item.window, &n.Clock.At, true))
 		}
 	}

@@ -125,6 +125,12 @@ func (p *Projector) evaluate(in *eddy.Tuples, projection *projection) {
 			buffer.Causes = append(buffer.Causes, input|position)
 		}
 		p.scratch.Release(mark)
+	case p.Family.Mode == Driven && p.Family.Items[0].Disk != nil:
+		// Each page numbers its rows afresh.
+		driver := &p.subset.Items[0]
+		for _, row := range driver.Rows {
+			buffer.Causes = append(buffer.Causes, input|driver.Batch.Columns[p.Family.Items[0].Source.positionColumn()].Words[row])
+		}
 	case p.Family.Mode <= Driven:
 		for _, row := range p.subset.Items[0].Rows {
 			buffer.Causes = append(buffer.Causes, input|uint64(row))

@@ -46,6 +46,10 @@ func (g *Graph) TransferState(c *snap.Coder, queries []*Query, running func(i in
 		snap.Int(c, &s.Version)
 		s.SteM.Transfer(c, clockID)
 		transferOrder(c, s.Plain)
+		c.Expect(len(s.Disks))
+		for _, d := range s.Disks {
+			d.Transfer(c)
+		}
 	}
 	for _, f := range g.byID {
 		if f != nil {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/internal/emit"
@@ -90,7 +89,7 @@ func (e *Engine) recompute(n *compile.Node, owns func(emit.Owner) bool) {
 	p.Budget, p.Watch, p.Excess, p.Only, p.Owns = math.MaxInt, false, nil, n, owns
 	for _, f := range n.Families() {
 		p.Family = f
-		e.route(f, eddy.Driving, e.smallest(f, n.Clock.At), f.Index.Route)
+		e.routeHeld(f, n.Clock.At, f.Index.Route)
 	}
 	p.Only, p.Owns = nil, nil
 }
@@ -103,17 +102,21 @@ func (e *Engine) TableRows(t *plan.Table) *column.Batch {
 }
 
 // WindowRows returns a copy of the rows that a materialized window holds at its last closed instant.
-func (e *Engine) WindowRows(m *plan.Materialized) *column.Batch {
+// Only a DISK window can fail.
+func (e *Engine) WindowRows(m *plan.Materialized) (*column.Batch, error) {
 	k := e.graph.Window(m)
 	if k == nil || !k.Clock.Started {
-		return column.NewBatch(m.Stream.Types()...)
+		return column.NewBatch(m.Stream.Types()...), nil
+	}
+	if k.Disk != nil {
+		return heldOnDisk(k.Disk, k.Clock.At, m.Stream.Types())
 	}
 	stored := k.Reader.SteM().Rows()
 	window.Held(k.Reader, k.Clock.At, &e.events)
 	first, _ := slices.BinarySearch(stored.Columns[len(stored.Columns)-1].Words, uint64(k.Floor))
 	rows := column.NewBatch(m.Stream.Types()...)
 	rows.AppendRows(stored, e.events.From(first).Rows)
-	return rows
+	return rows, nil
 }
 
 func (e *Engine) held(r *stem.Reader, at int64, types []column.Type) *column.Batch {

@@ -42,6 +42,8 @@ type Options struct {
 	Limits Limits
 	// CallerSheds leaves the memory budget to the caller: see [Engine.Overdrawn].
 	CallerSheds bool
+	// Space is where DISK windows lie. With none they are kept in memory.
+	Space stem.Space
 }
 
 // An Engine holds streams, tables and queries.
@@ -106,7 +108,7 @@ func New(o Options) *Engine {
 		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
 	}
 	e.results.engine = e
-	e.graph.KeepsRelations = !o.Replay
+	e.graph.KeepsRelations, e.graph.Space, e.graph.Batch = !o.Replay, o.Space, o.Batch
 	e.SetLimits(o.Limits)
 	return e
 }

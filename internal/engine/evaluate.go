@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq/eddy"
+	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/compile"
 	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/window"
@@ -25,6 +26,10 @@ func (e *Engine) evaluate(f *compile.Family, after, to int64) *compile.Excess {
 	}
 	switch f.Mode {
 	case compile.Plain, compile.Driven:
+		if disk := f.Items[0].Disk; disk != nil {
+			disk.Entries(after, to, nil, e.routePages(f, eddy.Driving, 0, f.Index.Route))
+			break
+		}
 		f.Items[0].Reader.Entries(after, to, &e.events)
 		e.route(f, eddy.Driving, 0, f.Index.Route)
 	case compile.Changes:
@@ -48,20 +53,28 @@ func (e *Engine) evaluate(f *compile.Family, after, to int64) *compile.Excess {
 func (e *Engine) catchUp(f *compile.Family, after int64) {
 	p := e.graph.Projector()
 	p.Delay = 1
-	e.route(f, eddy.Driving, e.smallest(f, after), f.Index.RouteNewcomers)
+	e.routeHeld(f, after, f.Index.RouteNewcomers)
 	p.Delay = 0
 }
 
-// smallest returns the item that holds the fewest rows at an instant, and leaves them in e.events.
-func (e *Engine) smallest(f *compile.Family, at int64) int {
+// routeHeld begins a tuple for each row that is held at an instant, by the item that has the fewest.
+func (e *Engine) routeHeld(f *compile.Family, at int64, through router) {
 	smallest, fewest := 0, -1
 	for i, item := range f.Items {
-		if n := item.Reader.Entered(at) - item.Reader.Oldest(at); fewest < 0 || n < fewest {
+		n := item.Reader.Entered(at) - item.Reader.Oldest(at)
+		if item.Disk != nil {
+			n, _ = item.Disk.Disk().Usage()
+		}
+		if fewest < 0 || n < fewest {
 			smallest, fewest = i, n
 		}
 	}
+	if disk := f.Items[smallest].Disk; disk != nil {
+		disk.Held(at, e.routePages(f, eddy.Driving, smallest, through))
+		return
+	}
 	window.Held(f.Items[smallest].Reader, at, &e.events)
-	return smallest
+	e.route(f, eddy.Driving, smallest, through)
 }
 
 // routeChanges routes every item's entries or departures. If they can only cancel the results so far,
@@ -76,6 +89,10 @@ func (e *Engine) routeChanges(f *compile.Family, cause eddy.Cause, after, to int
 		slices.Sort(p.Instants)
 	}
 	for i, item := range f.Items {
+		if item.Disk != nil {
+			e.routeChangesOnDisk(f, cause, i, after, to, onlyCancel)
+			continue
+		}
 		if cause == eddy.Entry {
 			item.Reader.Entries(after, to, &e.events)
 		} else {
@@ -88,12 +105,18 @@ func (e *Engine) routeChanges(f *compile.Family, cause eddy.Cause, after, to int
 	}
 }
 
+// A router takes tuples through a family, for some of its members.
+type router func(*eddy.Tuples, predindex.Sink) bool
+
 // route begins a tuple at one item for each of e.events.
-func (e *Engine) route(f *compile.Family, cause eddy.Cause, item int, through func(*eddy.Tuples, predindex.Sink) bool) {
-	rows := e.events.Selection(f.Items[item].Source.SteM.Rows())
-	for from := 0; from < len(e.events.Rows) && e.graph.Projector().Excess == nil; from += e.options.Batch {
-		to := min(from+e.options.Batch, len(e.events.Rows))
-		e.tuples.Begin(cause, item, len(f.Items), rows.Slice(from, to), e.events.Instants[from:to])
+func (e *Engine) route(f *compile.Family, cause eddy.Cause, item int, through router) {
+	e.routeRows(f, cause, item, e.events.Selection(f.Items[item].Source.SteM.Rows()), e.events.Instants, through)
+}
+
+func (e *Engine) routeRows(f *compile.Family, cause eddy.Cause, item int, rows column.Selection, instants []int64, through router) {
+	for from := 0; from < len(instants) && e.graph.Projector().Excess == nil; from += e.options.Batch {
+		to := min(from+e.options.Batch, len(instants))
+		e.tuples.Begin(cause, item, len(f.Items), rows.Slice(from, to), instants[from:to])
 		through(&e.tuples, e.graph.Projector())
 	}
 }

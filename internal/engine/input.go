@@ -101,6 +101,9 @@ func (e *Engine) build(s *compile.Source, rows column.Selection, instants []int6
 		in.first = min(in.first, instants[0])
 	}
 	if n := e.replay.within(instants); n > 0 && s.SteM.IsRead() {
+		for _, d := range s.Disks {
+			d.Build(rows, instants[:n], s.SteM.Position())
+		}
 		s.SteM.Build(rows.Slice(0, n), instants[:n], nil)
 	}
 }

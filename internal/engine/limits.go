@@ -36,6 +36,11 @@ func (e *Engine) contain(f *compile.Family, after, to int64) {
 	for after < to {
 		f.Mark()
 		excess := e.evaluate(f, after, to)
+		if err := f.Err(); err != nil {
+			f.Rewind()
+			e.failReaders(f, err, after+1)
+			excess = nil
+		}
 		if excess == nil {
 			f.CaughtUp()
 			return

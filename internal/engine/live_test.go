@@ -125,7 +125,8 @@ func TestASourceGoesOnlyAfterItsReaders(t *testing.T) {
 	r.check(r.AddWindow(window))
 	r.define("q", "SELECT a.x FROM a JOIN t USING (k)")
 	r.feed(2000, r.sources("t a")...)
-	if rows, keys := r.WindowRows(window).Len, r.TableRows(table).Len; rows != 7 || keys != 100 {
+	held, _ := r.WindowRows(window)
+	if rows, keys := held.Len, r.TableRows(table).Len; rows != 7 || keys != 100 {
 		t.Errorf("the window has %d rows, and the table %d", rows, keys)
 	}
 	if r.RemoveTable(table) == nil {

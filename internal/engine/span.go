@@ -36,6 +36,9 @@ func (e *Engine) span(c *compile.Clock, limit int64) {
 	e.retireDue(&c.Cutoffs, c.At)
 	for _, s := range c.Reads {
 		s.SteM.Evict(&e.eviction)
+		for _, d := range s.Disks {
+			d.Evict()
+		}
 	}
 }
 
@@ -52,6 +55,8 @@ func reach(c *compile.Clock, n int) int64 {
 			for i, item := range f.Items {
 				if f.Behind {
 					return c.At + 1
+				} else if f.Starts(i) && item.Disk != nil {
+					to = min(to, item.Disk.Reach(c.At, n))
 				} else if f.Starts(i) {
 					to = min(to, item.Reader.Reach(c.At, n))
 				}

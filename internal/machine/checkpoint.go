@@ -22,6 +22,7 @@ func (m *Machine) sections() []section {
 		{"ledgers", m.transferLedgers},
 		{"files", m.transferFiles},
 		{"queries", m.transferQueries},
+		{"space", m.transferSpace},
 		{"engine", m.transferEngine},
 		{"results", m.transferResults},
 		{"views", m.transferViews},

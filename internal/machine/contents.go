@@ -13,6 +13,7 @@ import (
 type Contents struct {
 	Columns []column.Field
 	Rows    []Row
+	Err     error // why a DISK window could not give them all
 }
 
 // A Row is one row of a batch, and for a template the instance that it belongs to.
@@ -60,6 +61,7 @@ func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then fun
 		return Contents{}, fmt.Errorf("the results of %q are a stream, and %w", q.Name, ErrNoContents)
 	}
 	then(q.Name)
+	all.Err = m.engine.DiskErr(q.Name)
 	return all, nil
 }
 
@@ -88,8 +90,10 @@ func (m *Machine) WindowContents(name string) (Contents, bool) {
 		m.mu.Unlock()
 		return Contents{}, false
 	}
-	rows := m.engine.WindowRows(w.Plan)
-	m.mu.Unlock()
+	rows, err := m.engine.WindowRows(w.Plan)
+	if m.mu.Unlock(); err != nil {
+		return Contents{Err: err}, true
+	}
 	return whole(w.Plan.Stream.Columns, rows), true
 }
 
@@ -98,7 +102,7 @@ func whole(columns []column.Field, batch *column.Batch) Contents {
 	for i := range rows {
 		rows[i] = Row{Batch: batch, At: i}
 	}
-	return Contents{columns, rows}
+	return Contents{Columns: columns, Rows: rows}
 }
 
 // An Alert is one key of one instance that is pending or firing.

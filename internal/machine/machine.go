@@ -15,10 +15,12 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/snap"
+	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/internal/views"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/stem"
 )
 
 // Options configure a Machine. The functions are called with the machine locked, so they must not call it.
@@ -32,6 +34,8 @@ type Options struct {
 	Replay bool
 	// Now is the wall clock; nil is time.Now.
 	Now func() time.Time
+	// Space is where DISK windows lie, which the caller closes. With none they lie in the store, or else in memory.
+	Space stem.Space
 	// Runs picks the queries to run, by name; nil picks all.
 	Runs func(query string) bool
 	// Deliver takes each batch of results, which is valid only during the call; nil drops them.
@@ -60,6 +64,8 @@ type Options struct {
 // A Machine runs queries over the rows pushed to it. It is safe for concurrent use, and starts no goroutine.
 type Machine struct {
 	options Options
+	space   *spill.Space // in the store, unless the options give another
+	marked  spill.Mark   // by the latest checkpoint; guarded by saves.one
 	store   *store.Store // nil if there is none
 	log     Log          // likewise, and then no stream has a history
 	journal *journal     // nil with no log, and while the log is being replayed
@@ -117,7 +123,7 @@ func (m *Machine) engineOptions() engine.Options {
 	o, start := &m.options, time.Now()
 	return engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire,
-		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil,
+		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil, Space: o.Space,
 		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	}
 }

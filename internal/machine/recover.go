@@ -10,6 +10,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/store"
 )
 
@@ -20,12 +21,18 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 	start := time.Now()
 	m := newMachine(catalog.New(), o)
 	m.store, m.log = from, storeLog{from}
+	if o.Space == nil {
+		m.space = spill.In(from)
+		m.options.Space = m.space
+	}
 	m.engine = engine.New(m.engineOptions())
 	saved, err := from.ReadCheckpoint()
 	if err == nil && saved != nil {
 		if err = m.restore(saved); err != nil {
 			err = fmt.Errorf("the checkpoint cannot be loaded: %w", err)
 		}
+	} else if err == nil && m.space != nil {
+		err = m.space.Recover(spill.Mark{})
 	}
 	if err != nil {
 		return nil, err

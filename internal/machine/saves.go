@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"errors"
 	"sync"
 	"time"
 )
@@ -66,7 +67,10 @@ func (m *Machine) Checkpoint() error {
 	if m.noteCheckpoint(taken, err); err != nil {
 		return err
 	}
-	return m.log.Drop(taken.needed)
+	if m.space != nil {
+		err = m.space.Release(m.marked)
+	}
+	return errors.Join(err, m.log.Drop(taken.needed))
 }
 
 func (m *Machine) noteCheckpoint(taken checkpointed, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/snap"
+	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -52,6 +53,20 @@ func (m *Machine) transferQueries(c *snap.Coder) {
 			m.selects[s.name] = s.checked
 		}
 	})
+}
+
+// transferSpace codes how far the DISK windows have been written. Reading takes them back to there.
+func (m *Machine) transferSpace(c *snap.Coder) {
+	var mark spill.Mark
+	var err error
+	if m.space != nil && !c.Reading() {
+		mark, err = m.space.Mark()
+	}
+	if mark.Transfer(c); m.space != nil && c.Reading() && c.Err() == nil {
+		err = m.space.Recover(mark)
+	}
+	c.Fail(err)
+	m.marked = mark
 }
 
 func (m *Machine) transferEngine(c *snap.Coder) {

@@ -7,9 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/spill"
+	"github.com/eddyq/eddyq/internal/store"
 )
 
 // outcome has the results of each query and instance, by [resultKey].
@@ -44,11 +48,19 @@ func drive(h *history, deliver func(*engine.Results)) (_ report, err error) {
 	d := &driver{scenario: h.scenario, random: rand.New(rand.NewPCG(h.seed, 3)), now: start, reached: dawn, lastPush: map[*source]int{}}
 	d.readings = outcome{}
 	d.first, _ = h.extent(true)
-	d.machine, err = machine.New(nil, machine.Options{
+	options := machine.Options{
 		Policy: h.policy, Batch: h.batch, Seed: h.seed, Replay: h.isReplay, Deliver: deliver,
 		Now: func() time.Time { return time.Unix(0, int64(d.now)) },
-	})
-	if err == nil {
+	}
+	if slices.ContainsFunc(h.stored, func(s *stored) bool { return s.onDisk }) {
+		folder, err := store.Open(store.Options{FS: vfs.NewMem(), Path: "data", CacheBytes: 1 << 10})
+		if err != nil {
+			return report{}, err
+		}
+		defer folder.Close()
+		options.Space = spill.In(folder)
+	}
+	if d.machine, err = machine.New(nil, options); err == nil {
 		err = d.run()
 	}
 	if err != nil {

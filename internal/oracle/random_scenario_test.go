@@ -34,6 +34,7 @@ func randomScenario(seed uint64, size scale, isReplay bool) *scenario {
 	}}
 	if size.rich > 0 {
 		sc.stored = []*stored{g.storedWindow("m1", sc), g.storedWindow("m2", sc)}
+		sc.stored[0].onDisk, sc.stored[1].onDisk = seed&1 != 0, seed&2 != 0
 	}
 	a := &author{
 		generator: g, scenario: sc, now: start, greatest: dawn,

@@ -32,6 +32,7 @@ type stored struct {
 	window      *window
 	indexes     []index
 	isStatement bool
+	onDisk      bool
 }
 
 type index struct{ kind, columns string }
@@ -40,10 +41,10 @@ func (i index) String() string { return fmt.Sprintf("{using: %s, columns: [%s]}"
 
 func (s *stored) file() file {
 	if !s.isStatement {
-		return yamlFile(fmt.Sprintf("windows: {%s: {stream: %s, window: %q, indexes: [%s]}}",
-			s.name, s.source.name, s.window.words(), commas(s.indexes)))
+		return yamlFile(fmt.Sprintf("windows: {%s: {stream: %s, window: %q%s, indexes: [%s]}}",
+			s.name, s.source.name, s.window.words(), clause(s.onDisk, ", storage: disk"), commas(s.indexes)))
 	}
-	text := fmt.Sprintf("CREATE MATERIALIZED WINDOW %s AS %s [%s];", s.name, s.source.name, s.window.size())
+	text := fmt.Sprintf("CREATE %sMATERIALIZED WINDOW %s AS %s [%s];", clause(s.onDisk, "DISK "), s.name, s.source.name, s.window.size())
 	for n, i := range s.indexes {
 		text += fmt.Sprintf(" CREATE INDEX %[1]s_%[2]d ON %[1]s USING %[3]s (%[4]s);", s.name, n, i.kind, i.columns)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/literal"
 	"github.com/eddyq/eddyq/internal/machine"
 )
@@ -32,6 +33,8 @@ func (s *Server) getRelationRows(kind string) handler {
 			return refusalf(http.StatusConflict, "%v", err)
 		case err != nil:
 			return s.unknown(kind, q.Name)
+		case contents.Err != nil:
+			return contents.Err
 		}
 		s.writeContents(w, r, contents, `,"seq":`+strconv.FormatUint(seq, 10))
 		return nil
@@ -45,8 +48,13 @@ func (s *Server) getStoredRows(kind string, take func(*machine.Machine, string) 
 			return err
 		}
 		contents, found := take(s.options.Machine, r.PathValue("name"))
-		if !found {
+		switch {
+		case !found:
 			return s.unknown(kind, r.PathValue("name"))
+		case errors.Is(contents.Err, engine.ErrTooLarge):
+			return refusalf(http.StatusBadRequest, "%v, which is too much to list: read a part of it with a query that has a WHERE", contents.Err)
+		case contents.Err != nil:
+			return contents.Err
 		}
 		s.writeContents(w, r, contents, "")
 		return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/server/results"
+	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/metrics"
 )
@@ -52,6 +53,7 @@ type Service struct {
 	log      *slog.Logger
 	storage  Storage
 	store    *store.Store
+	space    *spill.Space // for DISK windows, if the store is in memory
 	machine  *machine.Machine
 	api      *server.Server
 	listener net.Listener
@@ -71,7 +73,7 @@ func Open(c Config) (_ *Service, err error) {
 	}
 	defer func() {
 		if err != nil {
-			_ = s.store.Close() // the first error is the one to tell
+			_ = s.closeStore() // the first error is the one to tell
 		}
 	}()
 	latest, latency := results.NewStore(results.Limits{}), new(metrics.Latency)

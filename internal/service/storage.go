@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/store"
 )
 
@@ -37,6 +39,8 @@ func (s Storage) open(log *slog.Logger) (*store.Store, error) {
 func (s *Service) recover(options machine.Options) (err error) {
 	if s.storage.inMemory() {
 		options.Volatile, options.HistoryBytes = true, memoryHistory
+		s.space = spill.Temporary()
+		options.Space = s.space
 	}
 	if s.machine, err = machine.Open(s.store, options); err != nil {
 		return fmt.Errorf("cannot recover from %s: %w", s.storage.Path, err)
@@ -92,5 +96,12 @@ func (s *Service) closeStorage() error {
 	if err := s.machine.Checkpoint(); err != nil {
 		s.log.Warn("The last checkpoint failed: nothing is lost, but the next start takes longer", "err", err)
 	}
-	return s.store.Close()
+	return s.closeStore()
+}
+
+func (s *Service) closeStore() (err error) {
+	if s.space != nil {
+		err = s.space.Close()
+	}
+	return errors.Join(err, s.store.Close())
 }

@@ -70,6 +70,7 @@ func (w *Window) Params(indexes []int) []int {
 type Materialized struct {
 	Name    string
 	Stream  *Stream
-	Window  Window // with no parameters
-	Indexed []int  // the columns of its declared indexes
+	Window  Window  // with no parameters
+	Indexes [][]int // the columns of each declared index
+	OnDisk  bool
 }

@@ -71,6 +71,7 @@ type Window struct {
 	Name   Text
 	Stream Text // empty after an error
 	Window Text // what stands between [ and ]; empty after an error
+	OnDisk bool
 }
 
 // An Index declares an index on a window.

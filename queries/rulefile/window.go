@@ -12,7 +12,7 @@ var (
 	windowSection = section[Window]{name: "a window", keys: []key[Window]{
 		{name: "stream", required: true, read: func(d *decoder, w *Window, e entry) { w.Stream, _ = d.text(e) }},
 		{name: "window", required: true, read: (*decoder).extent},
-		{name: "storage", read: (*decoder).storage},
+		{name: "storage", read: func(d *decoder, w *Window, e entry) { w.OnDisk = d.choice(e, "memory", "disk") == "disk" }},
 		{name: "indexes", read: (*decoder).indexes},
 	}}
 	indexSection = section[Index]{name: "an index", keys: []key[Index]{
@@ -55,16 +55,6 @@ func (d *decoder) extent(w *Window, e entry) {
 	w.Window, _ = d.text(e)
 }
 
-func (d *decoder) storage(_ *Window, e entry) {
-	if d.choice(e, "memory", "disk") == "disk" {
-		d.refuseDisk(d.place(e.value), "storage: memory")
-	}
-}
-
-func (d *decoder) refuseDisk(at Place, instead string) {
-	d.fail(at, notSupported("a DISK window"), "windows are kept in memory; write "+instead+", which gives the same results")
-}
-
 func (d *decoder) indexes(w *Window, e entry) {
 	const hint = "write a list such as [{using: hash, columns: [sym]}]"
 	if !d.is(e.value, yaml.SequenceNode, "indexes", hint) {
@@ -87,11 +77,8 @@ func (d *decoder) indexColumns(index *Index, e entry) {
 }
 
 func (r *scriptReader) window(s *cql.Statement, name Text) {
-	w := &Window{Name: name}
+	w := &Window{Name: name, OnDisk: strings.EqualFold(s.Storage.In(r.script), "DISK")}
 	r.rules.Windows = append(r.rules.Windows, w)
-	if strings.EqualFold(s.Storage.In(r.script), "DISK") {
-		r.refuseDisk(r.at(s.Storage.Offset), "MEMORY")
-	}
 	if s.Whole {
 		w.Stream, w.Window = r.name(s.On), r.span(s.Window)
 	}
