@@ -12,6 +12,7 @@ import (
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/store"
+	"github.com/eddyq/eddyq/internal/views"
 )
 
 // Open returns the machine that a store holds, which is empty if the store is new. It loads the latest checkpoint
@@ -25,6 +26,7 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 		m.space = spill.In(from)
 		m.options.Space = m.space
 	}
+	m.views.archive = views.NewArchive(from.DB())
 	m.engine = engine.New(m.engineOptions())
 	saved, err := from.ReadCheckpoint()
 	if err == nil && saved != nil {
@@ -48,6 +50,9 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 	m.saves.stats.Recovery, m.saves.stats.Replayed = time.Since(start), replayed
 	for _, name := range slices.Sorted(maps.Keys(m.selects)) {
 		m.endSelect(name)
+	}
+	for _, v := range m.views.byName {
+		v.isOld = true
 	}
 	m.recovering = false
 	return m, nil

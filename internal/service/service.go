@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,12 +79,14 @@ func Open(c Config) (_ *Service, err error) {
 	options := c.Tuning
 	options.Now, options.Deliver, options.Latency = time.Now, latest.Append, latency.Observe
 	options.Retire, options.Removed, options.Results = s.failures.note, latest.Remove, latest.Transfer
+	options.Release = latest.Release
 	if err = s.recover(options); err != nil {
 		return nil, err
 	}
 	if err = s.startRules(rules); err != nil {
 		return nil, err
 	}
+	s.restartViews()
 	if s.listener, err = c.Address.listen(); err != nil {
 		return nil, err
 	}
@@ -108,7 +109,6 @@ func (s *Service) Run(ctx context.Context) error {
 		Handler: s.api, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ReadTimeout: headerTimeout, // for the bodies that the toolkit refuses; the API sets its own deadlines
 	}
-	s.warnOfViews()
 	s.log.Info("Listening", "address", s.listener.Addr().String(), "queries", s.machine.Stats().Queries)
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -121,6 +121,7 @@ func (s *Service) Run(ctx context.Context) error {
 	})
 	serving.Go(func() { s.api.SweepUntil(ctx) })
 	serving.Go(func() { s.keepStorage(ctx) })
+	serving.Go(func() { s.tendViews(ctx) })
 	s.tick(ctx)
 	s.stop(context.WithoutCancel(ctx), web)
 	if serving.Wait(); errors.Is(err, http.ErrServerClosed) {
@@ -129,13 +130,6 @@ func (s *Service) Run(ctx context.Context) error {
 	err = errors.Join(err, s.closeStorage())
 	s.log.Info("Stopped")
 	return err
-}
-
-func (s *Service) warnOfViews() {
-	views := slices.DeleteFunc(s.machine.Queries(), func(q *machine.Query) bool { return q.View == nil })
-	if len(views) > 0 {
-		s.log.Warn("Views are kept in memory only: each runs as a named query, starts empty and stores no results", "views", len(views))
-	}
 }
 
 // tick lets time pass for the machine, so that rows leave their windows with no arrival needed.

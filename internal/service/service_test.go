@@ -101,7 +101,7 @@ queries:
 	got := string(scraped) + string(total) + log.String()
 	for want, times := range map[string]int{
 		`eddyq_queries{state="failed"} 12`: 1, `eddyq_queries{state="running"} 1` + "\n": 1, `"op":"+","row":{"n":10}`: 1,
-		"Views are kept in memory only": 1, "query=pairs id=i": 10, "raise limits.instant_results": 10, "query=pairs count=2": 1, "query=first": 0,
+		`eddyq_views{state="IDLE"} 1`: 1, "query=pairs id=i": 10, "raise limits.instant_results": 10, "query=pairs count=2": 1, "query=first": 0,
 	} {
 		if n := strings.Count(got, want); n != times {
 			t.Errorf("%q is there %d times, not %d; the log is\n%s", want, n, times, log.String())

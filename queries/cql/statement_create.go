@@ -195,6 +195,11 @@ func (p *statementParser) options() {
 	p.symbol("(")
 	for more := true; more && !p.at(")"); more = p.accept(";") || p.accept(",") {
 		option := Option{Name: p.label("an option")}
+		if p.at(";") || p.at(",") || p.at(")") {
+			option.Value = Name{Span: option.Name.Span, Text: "true"}
+			p.s.Options = append(p.s.Options, option)
+			continue
+		}
 		p.symbol("=")
 		switch t := p.token; t.kind {
 		case wordToken, numberToken, durationToken:
