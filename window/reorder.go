@@ -43,6 +43,22 @@ func (r *Reorder) Watermark() (int64, bool) {
 // Waiting returns the number of rows that are ahead of the watermark.
 func (r *Reorder) Waiting() int { return r.queue.Len() }
 
+// Clone returns a copy of r.
+func (r *Reorder) Clone() *Reorder {
+	clone := NewReorder(r.lateness, r.waiting.Types())
+	clone.greatest, clone.future = r.greatest, r.future.Clone()
+	for queue := r.queue.Clone(); queue.Len() > 0; {
+		t, row := queue.Pop()
+		clone.queue.Push(t, clone.waiting.Add(r.waiting.Columns, int(row)))
+	}
+	return clone
+}
+
+// IsLevelWith reports whether two states have the same watermark, and as many rows that wait.
+func (r *Reorder) IsLevelWith(other *Reorder) bool {
+	return r.greatest == other.greatest && r.Waiting() == other.Waiting() && r.future.Len() == other.future.Len()
+}
+
 // Push takes rows in arrival order, and passes on those that the watermark reaches.
 // Whether a row is late depends on the rows before it, and not on how they were batched.
 func (r *Reorder) Push(rows *column.Batch, instants []int64, now int64, receive Receiver) Lateness {

@@ -18,7 +18,10 @@ func (e *Engine) advance() {
 			}
 			start(c, first)
 		}
-		for clear(e.idle); c.At < limit; {
+		if clear(e.idle); len(e.muted) > 0 && c.At < limit {
+			e.endBriefMutes(c)
+		}
+		for c.At < limit {
 			e.span(c, limit)
 		}
 	}

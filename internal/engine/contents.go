@@ -19,7 +19,10 @@ func (e *Engine) Contents(name string, visit func(*Results)) bool {
 	if q == nil || q.isStream {
 		return false
 	}
-	e.contents(q, func(uint32) bool { return true }, func(n *compile.Node, rows *emit.Buffer) { visit(e.show(n, rows)) })
+	e.told(q, func(uint32) bool { return true }, func(rows *column.Batch, list []Result) {
+		e.results.Rows, e.results.List = rows, list
+		visit(&e.results)
+	})
 	return true
 }
 
@@ -51,12 +54,16 @@ func (e *Engine) retract(q *Query, wanted func(instance uint32) bool) {
 	if q.isStream {
 		return
 	}
-	e.contents(q, wanted, func(n *compile.Node, rows *emit.Buffer) {
-		for i := range rows.List {
-			rows.List[i].Instant, rows.List[i].Removed = n.Clock.At+1, true
+	instant := e.nextInstant(q)
+	e.told(q, wanted, func(rows *column.Batch, list []Result) {
+		for i := range list {
+			list[i].Instant, list[i].Removed = instant, true
 		}
-		e.deliver(n, rows)
+		e.deliverRows(rows, list)
 	})
+	if q.mute != nil {
+		q.mute.forget(wanted)
+	}
 }
 
 // contents computes a relation again from the windows, as no query's results are stored.
@@ -143,6 +150,9 @@ func (e *Engine) Alerts(visit func(Alert)) {
 			if n := step.Node; n != nil && n.Output == nil && n.Alert() != nil {
 				n.Alert().Each(func(s emit.AlertState) {
 					id, instance := s.Owner.Split()
+					if e.queries[id].mute != nil {
+						return
+					}
 					e.shown = column.Batch{Len: s.Rows.Len, Columns: s.Rows.Columns[:n.Width()]}
 					visit(Alert{e.queries[id], instance, s.Firing, s.Since, s.Due, &e.shown, s.Row})
 				})

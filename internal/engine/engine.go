@@ -56,6 +56,7 @@ type Engine struct {
 	queries   []*Query // by ID; nil where one is free
 	freeIDs   []uint32
 	byName    map[string]*Query
+	muted     []*Query
 	instances int // that are running
 	doomed    int // those of them that have a cutoff
 	failed    int

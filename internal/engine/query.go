@@ -24,6 +24,7 @@ type Query struct {
 	instances *instances // a template's
 	fates     []fate     // by instance, as far as any has one
 	reasons   map[int32]string
+	mute      *mute // nil unless it is muted
 }
 
 // A Result is one row for one instance of a query.
@@ -82,6 +83,7 @@ func (e *Engine) RemoveQuery(name string) error {
 	for instance := range q.Limit() {
 		e.stop(q, int32(instance))
 	}
+	e.dropMute(q)
 	e.graph.Unregister(q.compiled)
 	delete(e.byName, name)
 	e.queries[q.ID], e.freeIDs = nil, append(e.freeIDs, q.ID)

@@ -101,10 +101,7 @@ func (e *Engine) cut(b *emit.Buffer) {
 // retireDue retires the instances that have fired, and those of a queue whose cutoffs have been reached.
 // An entry stays queued when its instance goes, so it is checked against the instance that now has the number.
 func (e *Engine) retireDue(cutoffs *heap.Min[emit.Owner], reached int64) {
-	for _, r := range e.fired {
-		e.retire(e.queries[r.Query], int32(r.Instance), r.Instant, Fired)
-	}
-	e.fired = e.fired[:0]
+	e.retireFired()
 	for cutoffs.Len() > 0 && cutoffs.Least() <= reached {
 		cutoff, owner := cutoffs.Pop()
 		id, instance := owner.Split()
@@ -113,6 +110,13 @@ func (e *Engine) retireDue(cutoffs *heap.Min[emit.Owner], reached int64) {
 			e.retire(q, int32(instance), cutoff, q.fates[instance].cause)
 		}
 	}
+}
+
+func (e *Engine) retireFired() {
+	for _, r := range e.fired {
+		e.retire(e.queries[r.Query], int32(r.Instance), r.Instant, Fired)
+	}
+	e.fired = e.fired[:0]
 }
 
 // retire stops an instance and frees all but its id.

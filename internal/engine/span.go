@@ -111,18 +111,20 @@ func (e *Engine) derive(n *compile.Node, out *emit.Buffer) {
 }
 
 func (e *Engine) publish(n *compile.Node, out *emit.Buffer) {
+	e.silence(out)
 	if e.cut(out); len(out.List) == 0 {
 		return
 	}
 	if n.IsOnce() {
 		e.fired = append(e.fired, out.List...)
 	}
-	e.deliver(n, out)
+	e.deliverRows(e.show(n, out).Rows, out.List)
 }
 
-func (e *Engine) deliver(n *compile.Node, out *emit.Buffer) {
-	if e.published += uint64(len(out.List)); e.options.Publish != nil {
-		e.options.Publish(e.show(n, out))
+func (e *Engine) deliverRows(rows *column.Batch, list []Result) {
+	if e.published += uint64(len(list)); e.options.Publish != nil && len(list) > 0 {
+		e.results.Rows, e.results.List = rows, list
+		e.options.Publish(&e.results)
 	}
 }
 

@@ -55,5 +55,12 @@ func (h *Min[T]) Pop() (int64, T) {
 	return first.key, first.value
 }
 
+// Clone returns a copy of h.
+func (h *Min[T]) Clone() Min[T] {
+	clone := *h
+	clone.items = append([]item[T](nil), h.items...)
+	return clone
+}
+
 // Clear removes every value.
 func (h *Min[T]) Clear() { h.items = h.items[:0] }
