@@ -26,14 +26,7 @@ func (e *Engine) Contents(name string, visit func(*Results)) bool {
 	return true
 }
 
-// Retract publishes a removal for each row that a relation holds, so that its readers can start again with another.
-func (e *Engine) Retract(name string) {
-	if q := e.byName[name]; q != nil {
-		e.retract(q, func(uint32) bool { return true })
-	}
-}
-
-// RetractInstances is [Engine.Retract] for some instances of a template.
+// RetractInstances publishes a removal for each row that some instances of a template hold.
 func (e *Engine) RetractInstances(name string, ids ...string) {
 	q := e.byName[name]
 	if q == nil || q.isStream {

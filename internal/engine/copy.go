@@ -5,62 +5,25 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/plan"
-	"github.com/eddyq/eddyq/window"
 )
-
-// A SourceCopy is a stream or a table as it stood in one engine, for another to go on from.
-type SourceCopy struct {
-	Source plan.Source
-
-	rows                 *column.Batch   // a table's
-	reorder              *window.Reorder // of a stream on event time
-	first, latest, heard int64
-}
-
-// CopySource copies a table's rows, or a stream's watermark and the rows that wait for it.
-func (e *Engine) CopySource(declared plan.Source) *SourceCopy {
-	in := e.inputs[e.graph.Source(declared)]
-	c := &SourceCopy{Source: declared, first: in.first, latest: in.latest, heard: in.heard}
-	if t := in.source.Table; t != nil {
-		c.rows = e.TableRows(t)
-	} else if in.reorder != nil {
-		c.reorder = in.reorder.Clone()
-	}
-	return c
-}
 
 // Has reports whether a stream or a table has been added.
 func (e *Engine) Has(declared plan.Source) bool { return e.graph.Source(declared) != nil }
 
-// AddCopy adds a stream or a table as it stood, unless it has been added. It takes the copy over.
-func (e *Engine) AddCopy(c *SourceCopy) {
-	if e.Has(c.Source) {
-		return
-	}
-	switch s := c.Source.(type) {
-	case *plan.Table:
-		_ = e.AddTable(s) // only one that has been added is refused
-		e.Change(s, c.rows, nil)
-	case *plan.Stream:
-		_ = e.AddStream(s)
-	}
-	in := e.inputs[e.graph.Source(c.Source)]
-	in.reorder, in.first, in.latest, in.heard = c.reorder, c.first, c.latest, c.heard
-}
+// RemoveSource removes a stream or a table, and reports whether it could: not while something reads it.
+func (e *Engine) RemoveSource(declared plan.Source) bool { return e.removeSource(declared, "") == nil }
 
-// Align raises a stream's watermark to that of a copy, and publishes what follows. An engine that has had only some of
-// the stream's rows then takes the same later ones for late.
-func (e *Engine) Align(c *SourceCopy) {
-	if c.reorder == nil {
-		return
+// CopySource adds a source that e lacks as it stands in another engine: a table with its rows,
+// or a stream with its watermark and the rows that wait for that.
+func (e *Engine) CopySource(from *Engine, declared plan.Source) {
+	_ = e.addSource(declared, "") // only one that has been added is refused
+	in, original := e.inputs[e.graph.Source(declared)], from.inputs[from.graph.Source(declared)]
+	if t := in.source.Table; t != nil {
+		e.Change(t, from.TableRows(t), nil)
+	} else if in.reorder != nil {
+		in.reorder = original.reorder.Clone()
 	}
-	e.graph.Settle()
-	in := e.inputs[e.graph.Source(c.Source)]
-	in.heard = c.heard
-	if watermark, started := c.reorder.Watermark(); started {
-		e.raise(in, watermark)
-	}
-	e.advance()
+	in.first, in.latest, in.heard = original.first, original.latest, original.heard
 }
 
 // CopyQuery adds a query of another engine, whose plan is p, with empty state. Its instances keep their numbers,

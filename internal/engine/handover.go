@@ -23,6 +23,7 @@ type Handover struct {
 	positions []int64 // for each of the query's sources: the first that the twin has seen
 	since     int64   // no later row was missed; while draining, none that was missed is in a window of a declared stream
 	due       int64   // the instant before which there is no point in looking again
+	blocked   bool    // the last look found that it takes more than time; this is not saved
 }
 
 type handoverPhase uint8
@@ -44,33 +45,47 @@ func (h *Handover) Transfer(c *snap.Coder) {
 	snap.Ints(c, &h.since, &h.due)
 }
 
+// IsDue reports whether [Handover.Try] could get further than it has, given whether any input has come since.
+func (h *Handover) IsDue(from *Engine, query string, hasInput bool) bool {
+	return h.isRipe(from.byName[query]) && (hasInput || !h.blocked)
+}
+
+func (h *Handover) isRipe(q *Query) bool {
+	c := q.clock()
+	if c == nil || h.phase == lasting {
+		return h.phase != lasting || !q.Template && q.retired > 0
+	}
+	return c.Started && q.mute == nil && (h.phase == alone || c.At >= h.due)
+}
+
 // Try takes the next step, if it is due, and reports whether the query has moved. The query, whose plan is p, reads the
 // given sources. Both engines must have had the same last tick.
 func (h *Handover) Try(from, to *Engine, p *plan.Query, sources []plan.Source) (moved bool) {
 	q := from.byName[p.Name]
-	c := q.clock()
+	if !h.isRipe(q) {
+		return false
+	}
+	was, c := *h, q.clock()
+	defer func() { h.blocked = h.phase == was.phase && h.due == was.due }()
 	if c == nil { // it has no state
 		return (h.HasTwin() || h.twin(from, to, p, sources)) && h.finish(from, to, q)
 	}
-	if h.phase == lasting || !c.Started || c.At < h.due && h.phase != alone || q.mute != nil {
-		return false
-	}
-	switch recall := q.recall(p); {
-	case recall.lasting:
+	switch r := q.recall(p); {
+	case r.lasting:
 		h.giveUp(to, q)
 	case h.phase == alone:
 		if agree(from, to, sources) && h.twin(from, to, p, sources) {
 			h.due = h.since
 		}
-	case h.phase == filling && recall.countsRows():
-		if !h.hasFilled(from, q, sources, recall) {
+	case h.phase == filling && r.countsRows():
+		if !h.hasFilled(from, q, sources, r) {
 			return false
 		}
 		h.since = latestInOrder(from, to, sources)
 		fallthrough
 	default:
 		// New instances may have longer windows, so this is worked out again when it is reached.
-		h.phase, h.due = draining, window.Later(h.since, recall.span)
+		h.phase, h.due = draining, window.Later(h.since, r.span)
 		return c.At >= h.due && h.finish(from, to, q)
 	}
 	return false

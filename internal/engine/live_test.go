@@ -54,7 +54,7 @@ func TestContentsAreWhatTheResultsAddUpTo(t *testing.T) {
 				}
 			}
 		}
-		if r.Retract("q"); len(published) > 0 {
+		if r.Bequeath("q", func([]byte) bool { return false }); len(published) > 0 {
 			t.Errorf("%s: %d rows are left after retracting", rule, len(published))
 		}
 	}

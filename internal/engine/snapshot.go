@@ -154,6 +154,9 @@ func (e *Engine) transferQuery(c *snap.Coder, plans Plans, id uint32, place **Qu
 			c.Fail(e.reinstate(q, plans))
 		}
 	}
+	if c.Err() == nil {
+		e.transferMute(c, q)
+	}
 }
 
 func (e *Engine) reregister(q *Query, p *plan.Query) (err error) {

@@ -31,7 +31,7 @@ func (m *Machine) sections() []section {
 
 // mayCheckpoint reports whether all of the machine's state can be saved as it stands. While it cannot,
 // nothing is dropped from the log.
-func (m *Machine) mayCheckpoint() bool { return true }
+func (m *Machine) mayCheckpoint() bool { return !m.cohorts.anyLags() }
 
 const catalogSection = "catalog"
 

@@ -46,5 +46,6 @@ func (c advance) apply(m *Machine) outcome {
 	if m.isStale(c.source) {
 		return outcome{err: ErrStale}
 	}
+	m.cohorts.advance(c.source.Stream, c.to)
 	return outcome{Receipt: m.engine.Advance(c.source.Stream, c.to)}
 }

@@ -43,9 +43,11 @@ func (c push) apply(m *Machine) engine.Receipt {
 		defer m.forgetArrival()
 	}
 	if c.Source.Table != nil {
-		return m.engine.Change(c.Source.Table, c.Rows, c.Deletes)
+		return m.changeTable(c.Source.Table, c.Rows, c.Deletes)
 	}
-	return m.engine.Push(c.Source.Stream, c.Rows)
+	receipt := m.engine.Push(c.Source.Stream, c.Rows)
+	receipt.Missed = m.cohorts.push(c.Source.Stream, c.Rows) || receipt.Missed
+	return receipt
 }
 
 // reject counts bad rows.
@@ -107,6 +109,7 @@ func (c removeQuery) apply(m *Machine) error {
 	if err := m.catalog.RemoveQuery(string(c)); err != nil {
 		return err
 	}
+	defer m.cohorts.tidy()
 	return m.stopQuery(q, true)
 }
 
@@ -120,9 +123,11 @@ func (c addInstances) apply(m *Machine) error {
 	if m.queries[c.template] == nil {
 		return noQuery(c.template.Name)
 	}
-	for _, group := range c.groups {
-		if err := m.engine.AddInstances(group); err != nil {
-			return err
+	for _, e := range m.enginesOf(c.template.Name) {
+		for _, group := range c.groups {
+			if err := e.AddInstances(group); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -181,5 +186,12 @@ func (c removeInstances) apply(m *Machine) int {
 	if err != nil {
 		return 0
 	}
-	return m.engine.RemoveInstances(q.Name, c.ids...)
+	return m.dropInstances(q.Name, c.ids)
+}
+
+func (m *Machine) dropInstances(template string, ids []string) (removed int) {
+	for _, e := range m.enginesOf(template) {
+		removed = max(removed, e.RemoveInstances(template, ids...))
+	}
+	return removed
 }

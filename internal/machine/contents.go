@@ -50,7 +50,7 @@ func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then fun
 		return shown, err
 	}
 	all, copies := Contents{Columns: q.Columns}, newCopier(keep)
-	isRelation := m.engine.Contents(q.Name, func(results *engine.Results) {
+	isRelation := m.engineOf(q.Name).Contents(q.Name, func(results *engine.Results) {
 		for _, r := range results.List {
 			if row, kept := copies.copy(results.Query(r.Query), r.Instance, results.Rows, int(r.Row)); kept {
 				all.Rows = append(all.Rows, row)
@@ -122,7 +122,7 @@ func (m *Machine) Alerts(match func(query string) bool, keep func(*Instance) boo
 	copies := newCopier(keep)
 	var last *engine.Query
 	var matches bool
-	m.engine.Alerts(func(a engine.Alert) {
+	visit := func(a engine.Alert) {
 		if a.Query != last {
 			last, matches = a.Query, match(a.Query.Name)
 		}
@@ -132,6 +132,9 @@ func (m *Machine) Alerts(match func(query string) bool, keep func(*Instance) boo
 		if row, kept := copies.copy(a.Query, a.Instance, a.Rows, a.Row); kept {
 			alerts = append(alerts, Alert{a.Query.Name, a.Query.Columns, row, a.Firing, a.Since, a.Due})
 		}
-	})
+	}
+	for e := range m.engines() {
+		e.Alerts(visit)
+	}
 	return alerts
 }

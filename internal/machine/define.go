@@ -73,7 +73,7 @@ func (m *Machine) addQuery(q *catalog.Query) error {
 	if err := m.provideViewTable(q); err != nil {
 		return err
 	}
-	if err := m.engine.AddQuery(plan); err != nil {
+	if err := m.lodge(q, plan); err != nil {
 		return err
 	}
 	running := &Query{Query: q, Columns: plan.Columns}

@@ -22,6 +22,7 @@ type QueryStatus struct {
 	engine.Status
 	Columns            []column.Field
 	IsStream, Template bool
+	Lags               bool // it is working through history
 	Params             []string
 	Cause              engine.Cause // why an ordinary query has retired, or 0
 	Reason             string       // for a failure
@@ -43,8 +44,10 @@ func (m *Machine) describe(name string) (d Description, found bool) {
 		d.Source, d.Rejected = new(m.engine.SourceStatus(s.Plan())), m.rejected[s.Name]
 	}
 	if defined := m.queries[m.catalog.Query(name)]; defined != nil {
-		q := m.engine.Query(defined.Name)
-		d.Query = &QueryStatus{Status: m.engine.Status(q), Columns: defined.Columns, IsStream: defined.IsStream, Template: q.Template}
+		e := m.engineOf(defined.Name)
+		q := e.Query(defined.Name)
+		d.Query = &QueryStatus{Status: e.Status(q), Columns: defined.Columns, IsStream: defined.IsStream, Template: q.Template}
+		d.Query.Lags = m.lags(q.Name)
 		for _, p := range defined.Params() {
 			d.Query.Params = append(d.Query.Params, p.Name)
 		}

@@ -78,7 +78,9 @@ func (c edit) apply(m *Machine) error {
 	if m.catalog.Commit(ch.Change); c.Verb == catalog.Reload {
 		m.rules = loadedRules{ch.files, ch.Warnings}
 	}
-	m.engine.SetLimits(runTimeLimits(m.catalog))
+	for e := range m.engines() {
+		e.SetLimits(runTimeLimits(m.catalog))
+	}
 	for _, t := range ch.tables {
 		if slices.Contains(ch.Renewed, t.Source) {
 			ch.NoteUpdate(t.Source.Name)
@@ -92,6 +94,8 @@ func (c edit) apply(m *Machine) error {
 			err = errors.Join(err, addInstances{s.New, carried[i]}.apply(m))
 		}
 	}
+	m.inherit(ch.Successions)
+	m.cohorts.tidy()
 	m.alterViews(ch.Change)
 	m.updateViewTable()
 	return err
@@ -101,7 +105,7 @@ func (c edit) apply(m *Machine) error {
 func (m *Machine) carry(successions []catalog.Succession) ([][]*plan.Instances, error) {
 	carried := make([][]*plan.Instances, len(successions))
 	for i, s := range successions {
-		old := m.engine.Query(s.Old.Name)
+		old := m.engineOf(s.Old.Name).Query(s.Old.Name)
 		if s.New == s.Old || old == nil || !old.Template {
 			continue
 		}
@@ -128,7 +132,8 @@ func (m *Machine) carry(successions []catalog.Succession) ([][]*plan.Instances, 
 
 // restock gives a template that stays the instances that its definition now lists. Unchanged ones keep their state.
 func (m *Machine) restock(ch *catalog.Change, s catalog.Succession) error {
-	q, given := m.engine.Query(s.Old.Name), s.Given()
+	m.hurry(s.Old.Name)
+	q, given := m.engineOf(s.Old.Name).Query(s.Old.Name), s.Given()
 	if q == nil {
 		return nil
 	}
@@ -153,7 +158,7 @@ func (m *Machine) dismantle(ch *catalog.Change) (err error) {
 	succeeded := map[*catalog.Query]bool{}
 	for _, s := range ch.Successions {
 		if succeeded[s.Old] = true; s.New != s.Old && !m.isStored(s.Old) {
-			m.engine.Retract(s.Old.Name) // its successor starts empty, and its readers go on
+			m.bequeath(s)
 		}
 	}
 	for _, q := range slices.Backward(ch.Gone.InputsFirst()) {
@@ -189,5 +194,5 @@ func (m *Machine) stopQuery(q *catalog.Query, deleted bool) error {
 	if delete(m.queries, q); deleted && m.options.Removed != nil {
 		m.options.Removed(q.Name)
 	}
-	return m.engine.RemoveQuery(q.Name)
+	return m.dislodge(q.Name)
 }

@@ -119,14 +119,14 @@ func (c deleteInstance) apply(m *Machine) tallied {
 
 func (m *Machine) changeInstances(q *catalog.Query, posted catalog.Posted) (got tallied) {
 	if len(posted.Remove) > 0 {
-		m.engine.RetractInstances(q.Name, posted.Remove...)
-		got.Removed = m.engine.RemoveInstances(q.Name, posted.Remove...)
+		m.enginesOf(q.Name)[0].RetractInstances(q.Name, posted.Remove...)
+		got.Removed = m.dropInstances(q.Name, posted.Remove)
 	}
 	got.err = addInstances{q, posted.Add}.apply(m)
 	for _, group := range posted.Add {
 		got.Accepted += group.IDs.Len()
 	}
-	got.Instances = m.engine.Query(q.Name).Instances()
+	got.Instances = m.engineOf(q.Name).Query(q.Name).Instances()
 	return got
 }
 
@@ -161,7 +161,7 @@ func (m *Machine) Instance(template, id string) (state InstanceState, found bool
 	if err != nil {
 		return state, false, err
 	}
-	q := m.engine.Query(t.Name)
+	q := m.engineOf(t.Name).Query(t.Name)
 	number, found := q.Find(id)
 	if found {
 		state = describeInstance(q, number)
@@ -187,7 +187,7 @@ func (m *Machine) scanInstances(template string, at, end int, page []InstanceSta
 	if err != nil {
 		return nil, 0, err
 	}
-	q := m.engine.Query(t.Name)
+	q := m.engineOf(t.Name).Query(t.Name)
 	for ; at < q.Limit(); at++ {
 		if at == end || len(page) == size {
 			return page, at, nil

@@ -81,6 +81,7 @@ type Machine struct {
 	queries  map[*catalog.Query]*Query // those that run
 	selects  map[string]adHoc          // by name
 	views    viewSet
+	cohorts  cohorts
 	rejected map[string]uint64
 	ledgers  ledgers
 	now      int64     // the latest tick
@@ -156,6 +157,8 @@ type Stats struct {
 	stats.Snapshot
 	Rejected map[string]uint64 // bad rows, by the name of their stream or table; "" for those that named none
 	Memory   int               // bytes of state
+	Cohorts  int               // the engines besides the main one
+	Lagging  int               // the queries and templates that are working through history
 	Budget   int               // for them; 0 if there is none
 	Views    [views.States]int // by state
 }
@@ -166,5 +169,6 @@ func (m *Machine) Stats() Stats {
 	defer m.mu.Unlock()
 	s := Stats{Snapshot: m.engine.Stats(), Rejected: maps.Clone(m.rejected), Views: m.views.counts()}
 	s.Memory, s.Budget = m.engine.Memory()
+	m.addCohorts(&s)
 	return s
 }

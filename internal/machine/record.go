@@ -25,7 +25,8 @@ const (
 	kindEndSelect       kind = 12
 	kindShed            kind = 13
 
-	// 20 to 29 are for catching up with history.
+	kindStep   kind = 20
+	kindReview kind = 21
 
 	// 30 to 39 are for views.
 )
@@ -55,6 +56,10 @@ func replayerOf(k kind) func(*Machine, *snap.Coder) error {
 		return replay[int, removeInstances]
 	case kindStartSelect:
 		return replay[error, startSelect]
+	case kindStep:
+		return replay[bool, step]
+	case kindReview:
+		return replay[done, review]
 	case kindEndSelect:
 		return replay[done, endSelect]
 	case kindShed:

@@ -73,7 +73,8 @@ func (c startSelect) apply(m *Machine) error {
 	m.stopSelect(c.name, nil) // in a replay, one whose end could not be logged
 	m.selects[c.name] = c.checked
 	plan, _ := c.checked.TakePlan()
-	err := cmp.Or(m.provideViewTable(c.checked.Query), m.engine.AddQuery(plan))
+	err := cmp.Or(m.provideViewTable(c.checked.Query), m.lodge(c.checked.Query, plan))
+	defer m.cohorts.tidy()
 	if err != nil {
 		m.stopSelect(c.name, err)
 	}
@@ -88,13 +89,14 @@ func (c *endSelect) transfer(s *snap.Coder) { s.String((*string)(c)) }
 
 func (c endSelect) apply(m *Machine) done {
 	m.stopSelect(string(c), nil)
+	m.cohorts.tidy()
 	return done{}
 }
 
 func (m *Machine) stopSelect(name string, cause error) {
 	if s, runs := m.selects[name]; runs {
 		delete(m.selects, name)
-		_ = m.engine.RemoveQuery(name) // it fails only if the query never started
+		_ = m.dislodge(name) // it fails only if the query never started
 		s.end(cause)
 	}
 }
@@ -124,7 +126,9 @@ func (m *Machine) stopSelectsOfQuery(input *catalog.Query) {
 
 // retire tells the client of a SELECT that has failed, and passes on every other retirement.
 func (m *Machine) retire(r engine.Retirement) {
-	m.keepTick()
+	if m.keepTick(); m.isTwin(r.Query) {
+		return
+	}
 	m.viewRetired(r)
 	if s, isSelect := m.selects[r.Query.Name]; isSelect {
 		s.end(fmt.Errorf("%w: %s", ErrSelectEnded, r.Reason))

@@ -19,6 +19,7 @@ func (m *Machine) tickNow() tick { return tick(m.options.Now().UnixNano()) }
 func (c tick) apply(m *Machine) done {
 	m.now = int64(c)
 	m.engine.Tick(m.now)
+	m.cohorts.tick(m.now)
 	m.updateViewTable()
 	return done{}
 }

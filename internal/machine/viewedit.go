@@ -234,7 +234,7 @@ func (m *Machine) startViews(queries []*catalog.Query) {
 // finishViews ends the building of the views among some queries that found little or no history.
 func (m *Machine) finishViews(queries []*catalog.Query) {
 	for _, q := range queries {
-		if q.View != nil && (m.queries[q] == nil || !m.lags(m.queries[q])) {
+		if q.View != nil && !m.lags(q.Name) {
 			m.viewCaughtUp(q)
 		}
 	}

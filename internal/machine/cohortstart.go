@@ -1,0 +1,229 @@
+package machine
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/queries/rulefile"
+)
+
+// A start tells cohorts apart: the queries of one command that have the same share one.
+type start struct {
+	birth  uint64  // the position of the command
+	from   int64   // rows of the history before this instant are left out
+	closes bool    // it ends at its birth
+	host   *cohort // see [Machine.lodgeWith]
+}
+
+const allHistory = math.MinInt64
+
+// lodge adds a query to the engine where it belongs. A view starts from the earliest history even when it replaces
+// another, and with live: false it stops where that now ends.
+func (m *Machine) lodge(q *catalog.Query, p *plan.Query) error {
+	if m.log == nil {
+		return m.engine.AddQuery(p)
+	}
+	from, s := q.From, start{birth: m.place.at, from: allHistory}
+	if _, replaces := m.cohorts.legacies[q]; q.View != nil {
+		from.Kind, s.closes = rulefile.FromEarliest, !q.View.Live
+	} else if replaces {
+		from.Kind = rulefile.FromWarm
+	} else if from.Kind == rulefile.FromTime {
+		s.from = from.Time
+	}
+	warm, hasHistory := from.Kind == rulefile.FromWarm, slices.ContainsFunc(q.Sources, m.hasHistory)
+	if s.closes || hasHistory && from.Kind != rulefile.FromNow && (!warm || engine.NeedsWarmth(p)) {
+		return m.lodgeInPast(s, q, p, warm)
+	}
+	switch host, isWhole := m.hostOf(q); {
+	case host != nil && isWhole:
+		return m.lodgeWith(host, q, p)
+	case host != nil && hasHistory:
+		return m.lodgeInPast(start{birth: m.place.at, from: allHistory}, q, p, true)
+	}
+	return m.engine.AddQuery(p)
+}
+
+func (m *Machine) hasHistory(s plan.Source) (has bool) {
+	if stream, isStream := s.(*plan.Stream); isStream {
+		_, has = m.historyStart(m.catalog.Source(stream.Name))
+	}
+	return has
+}
+
+// hostOf returns a cohort that holds the state of a query that q names, if there is one,
+// and whether it has all the queries and windows that q is to see as they stand.
+func (m *Machine) hostOf(q *catalog.Query) (host *cohort, isWhole bool) {
+	isWhole = true
+	for _, input := range q.Reads {
+		member := m.cohorts.members[input.Name]
+		switch {
+		case input.Plain: // it has no state
+		case member == nil:
+			isWhole = false
+		case host == nil:
+			host = member.cohort.host()
+		default:
+			isWhole = isWhole && host == member.cohort.host()
+		}
+	}
+	if host == nil || host.frozen || host.lag != nil && host.lag.closes {
+		return host, false
+	}
+	return host, isWhole && !slices.ContainsFunc(q.Windows, func(w *catalog.Window) bool { return !slices.Contains(host.windows, w.Plan) })
+}
+
+func (c *cohort) host() *cohort {
+	if c.lag != nil && c.lag.host != nil {
+		return c.lag.host
+	}
+	return c
+}
+
+// forming returns the cohort that the command in hand has begun for a start, or begins one.
+func (m *Machine) forming(s start) (c *cohort, isNew bool) {
+	for _, c := range slices.Backward(m.cohorts.all) {
+		if c.lag != nil && c.lag.start == s {
+			return c, false
+		}
+	}
+	c = m.newCohort()
+	c.lag = &lag{start: s, next: s.birth, volume: m.place.volume, streams: map[*plan.Stream]uint64{}, tables: map[*plan.Table]bool{}}
+	return c, true
+}
+
+// lodgeInPast adds a query to a cohort that starts where the history does. If it is warm, it is muted until now.
+func (m *Machine) lodgeInPast(s start, q *catalog.Query, p *plan.Query, warm bool) error {
+	c, isNew := m.forming(s)
+	if isNew {
+		m.postpone(c, func() { m.bear(c) })
+	}
+	for _, source := range q.Sources {
+		if c.engine.Has(source) {
+			continue
+		}
+		switch source := source.(type) {
+		case *plan.Table:
+			c.addSource(m.engine, source)
+			c.lag.tables[source] = true
+		case *plan.Stream:
+			if err := c.engine.AddStream(source); err != nil {
+				return err
+			}
+			first, has := m.historyStart(m.catalog.Source(source.Name))
+			c.sources, c.lag.marks = append(c.sources, source), append(c.lag.marks, m.engine.Mark(source))
+			c.lag.streams[source], c.lag.next, c.lag.hasHistory = first, min(c.lag.next, first), c.lag.hasHistory || has
+		}
+	}
+	if err := m.admit(c, q, p); err != nil || !warm {
+		return err
+	}
+	m.cohorts.members[q.Name].warming = true
+	c.engine.Mute(q.Name, nil)
+	return nil
+}
+
+// lodgeWith adds a query that starts now to the cohort of the queries that it reads. If that lags, it is not at now
+// yet. The query then waits in a guest: a cohort that gets no input, and holds its sources as they stand.
+func (m *Machine) lodgeWith(host *cohort, q *catalog.Query, p *plan.Query) error {
+	c := host
+	if host.lag != nil {
+		var isNew bool
+		if c, isNew = m.forming(start{birth: m.place.at, host: host}); isNew {
+			m.postpone(host, func() { m.receive(host, c) })
+		}
+	}
+	for _, source := range q.Sources {
+		c.addSource(m.engine, source)
+		if t, isTable := source.(*plan.Table); isTable && host.lag != nil {
+			host.lag.tables[t] = true
+		}
+	}
+	return m.admit(c, q, p)
+}
+
+// addSource gives c a stream or a table as it stands in another engine, unless it has it.
+func (c *cohort) addSource(from *engine.Engine, s plan.Source) {
+	if !c.engine.Has(s) {
+		c.engine.CopySource(from, s)
+		c.sources = append(c.sources, s)
+	}
+}
+
+// admit adds a query, and the windows that it reads, to a cohort that has its sources.
+func (m *Machine) admit(c *cohort, q *catalog.Query, p *plan.Query) error {
+	c.untidy = true // in case it is refused
+	for _, w := range q.Windows {
+		if !slices.Contains(c.windows, w.Plan) {
+			if err := c.engine.AddWindow(w.Plan); err != nil {
+				return err
+			}
+			c.windows = append(c.windows, w.Plan)
+		}
+	}
+	if err := c.engine.AddQuery(p); err != nil {
+		return err
+	}
+	m.cohorts.enrol(c, &member{Query: q, plan: p})
+	return nil
+}
+
+func (cs *cohorts) enrol(c *cohort, q *member) {
+	if cs.members == nil {
+		cs.members = map[string]*member{}
+	}
+	q.cohort, c.members, c.stirred, cs.members[q.Name] = c, append(c.members, q), true, q
+}
+
+// receive moves the members of a guest to its host, which has got as far as their birth.
+func (m *Machine) receive(host, guest *cohort) {
+	for _, q := range guest.members {
+		if q.cohort != guest {
+			continue
+		}
+		for _, s := range q.Sources {
+			if stream, isStream := s.(*plan.Stream); isStream && !host.engine.Has(s) {
+				host.lag.streams[stream] = guest.lag.birth
+			}
+			host.addSource(guest.engine, s)
+		}
+		if err := host.engine.CopyQuery(guest.engine, q.plan); err != nil {
+			panic(err) // the guest took the same plan, over the same sources and windows
+		}
+		host.engine.Inherit(q.Name, guest.engine.Bequeath(q.Name, func([]byte) bool { return true }))
+		_ = guest.engine.RemoveQuery(q.Name) // it is there
+		m.cohorts.enrol(host, q)
+	}
+	guest.untidy = true
+}
+
+// bequeath notes what the readers of a query hold, as it is about to be replaced. Rows that the next cannot have,
+// for their columns or their instances, are retracted at once.
+func (m *Machine) bequeath(s catalog.Succession) {
+	if m.cohorts.legacies == nil {
+		m.cohorts.legacies = map[*catalog.Query]*engine.Legacy{}
+	}
+	old, given := m.queries[s.Old], s.Given()
+	fits := old != nil && !s.New.IsStream && !s.New.Options.Once && s.New.IsTemplate() == old.IsTemplate() && slices.Equal(old.Columns, s.New.Columns())
+	m.cohorts.legacies[s.New] = m.engineOf(s.Old.Name).Bequeath(s.Old.Name, func(id []byte) bool {
+		return fits && (!old.IsTemplate() || given[string(id)] || !s.Withdraws(id))
+	})
+}
+
+// inherit gives each query that has replaced another, and has its instances by now, what its readers hold.
+func (m *Machine) inherit(successions []catalog.Succession) {
+	for _, s := range successions {
+		legacy := m.cohorts.legacies[s.New]
+		switch name := s.New.Name; {
+		case legacy == nil || m.queries[s.New] == nil:
+		case m.lags(name):
+			m.engineOf(name).Mute(name, legacy)
+		default:
+			m.engineOf(name).Inherit(name, legacy)
+		}
+	}
+	m.cohorts.legacies = nil
+}
