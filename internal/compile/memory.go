@@ -53,19 +53,12 @@ func (g *Graph) Shrink(scratch *stem.Eviction) {
 	*scratch = stem.Eviction{}
 }
 
-// Largest returns the largest consumers, as many as hold some number of bytes. It returns none if all of them
+// Largest returns the largest consumers of some graphs, as many as hold some number of bytes. It returns none if all of them
 // together hold less than half of that, as when tables fill the memory.
-func (g *Graph) Largest(bytes int) []Consumer {
+func Largest(bytes int, graphs ...*Graph) []Consumer {
 	weights := map[Consumer]int{}
-	for _, n := range g.nodes {
-		n.weigh(func(owner emit.Owner, bytes int) { weights[Consumer{Node: n, Owner: owner}] += bytes })
-	}
-	for _, f := range g.families {
-		for _, item := range f.Items {
-			if item.Source.Stream != nil && item.Reader != nil && f.Index.Members() > 0 {
-				weights[Consumer{Family: f}] += item.Reader.Weight(item.Disk == nil && slices.ContainsFunc(f.nodes, (*Node).keepsRows))
-			}
-		}
+	for _, g := range graphs {
+		g.weigh(weights)
 	}
 	all := make([]Consumer, 0, len(weights))
 	for c := range weights {
@@ -86,6 +79,19 @@ func (g *Graph) Largest(bytes int) []Consumer {
 		return nil
 	}
 	return all
+}
+
+func (g *Graph) weigh(weights map[Consumer]int) {
+	for _, n := range g.nodes {
+		n.weigh(func(owner emit.Owner, bytes int) { weights[Consumer{Node: n, Owner: owner}] += bytes })
+	}
+	for _, f := range g.families {
+		for _, item := range f.Items {
+			if item.Source.Stream != nil && item.Reader != nil && f.Index.Members() > 0 {
+				weights[Consumer{Family: f}] += item.Reader.Weight(item.Disk == nil && slices.ContainsFunc(f.nodes, (*Node).keepsRows))
+			}
+		}
+	}
 }
 
 func (c Consumer) key() string {

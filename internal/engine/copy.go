@@ -10,13 +10,12 @@ import (
 // Has reports whether a stream or a table has been added.
 func (e *Engine) Has(declared plan.Source) bool { return e.graph.Source(declared) != nil }
 
-// RemoveSource removes a stream or a table, and reports whether it could: not while something reads it.
-func (e *Engine) RemoveSource(declared plan.Source) bool { return e.removeSource(declared, "") == nil }
-
-// CopySource adds a source that e lacks as it stands in another engine: a table with its rows,
+// CopySource adds a source as it stands in another engine, unless e has it: a table with its rows,
 // or a stream with its watermark and the rows that wait for that.
 func (e *Engine) CopySource(from *Engine, declared plan.Source) {
-	_ = e.addSource(declared, "") // only one that has been added is refused
+	if e.addSource(declared, "") != nil {
+		return
+	}
 	in, original := e.inputs[e.graph.Source(declared)], from.inputs[from.graph.Source(declared)]
 	if t := in.source.Table; t != nil {
 		e.Change(t, from.TableRows(t), nil)

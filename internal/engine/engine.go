@@ -40,7 +40,7 @@ type Options struct {
 	// Retire is told of each instance as it retires. It must not call the engine.
 	Retire func(Retirement)
 	Limits Limits
-	// CallerSheds leaves the memory budget to the caller: see [Engine.Overdrawn].
+	// CallerSheds leaves the memory budget to the caller: see [Overdrawn].
 	CallerSheds bool
 	// Space is where DISK windows lie. With none they are kept in memory.
 	Space stem.Space

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/window"
@@ -111,5 +113,23 @@ func (e *Engine) Fail(name, reason string) {
 	}
 }
 
-// Options returns the options of e, with the limits now in force.
-func (e *Engine) Options() Options { return e.options }
+// HasWindow reports whether a materialized window has been added.
+func (e *Engine) HasWindow(m *plan.Materialized) bool { return e.graph.Window(m) != nil }
+
+// KeepOnly removes every materialized window, stream and table but some, unless it is being read.
+func (e *Engine) KeepOnly(windows map[*plan.Materialized]bool, sources map[plan.Source]bool) {
+	for _, m := range slices.Collect(e.graph.Windows()) {
+		if !windows[m] {
+			e.graph.RemoveWindow(m)
+		}
+	}
+	for _, s := range slices.Clone(e.graph.Sources) {
+		declared := plan.Source(s.Stream)
+		if s.Table != nil {
+			declared = s.Table
+		}
+		if !sources[declared] && e.graph.RemoveSource(declared) {
+			delete(e.inputs, s)
+		}
+	}
+}

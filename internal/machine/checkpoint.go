@@ -24,6 +24,7 @@ func (m *Machine) sections() []section {
 		{"queries", m.transferQueries},
 		{"space", m.transferSpace},
 		{"engine", m.transferEngine},
+		{"cohorts", m.transferCohorts},
 		{"results", m.transferResults},
 		{"views", m.transferViews},
 	}

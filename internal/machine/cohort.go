@@ -24,8 +24,6 @@ import (
 type cohort struct {
 	engine  *engine.Engine
 	members []*member // each after those that it reads
-	sources []plan.Source
-	windows []*plan.Materialized
 
 	lag       *lag // nil once it is live
 	frozen    bool // it was only to work through the history, and has
@@ -64,7 +62,7 @@ func (m *Machine) newCohort() *cohort {
 }
 
 func (m *Machine) cohortOptions(c *cohort) engine.Options {
-	o := m.engine.Options()
+	o := m.engineOptions()
 	o.Publish = func(results *engine.Results) {
 		results.Replayed = c.replaying
 		m.publish(results)
@@ -211,7 +209,6 @@ func (c *cohort) prune() {
 			windows[w.Plan] = true
 		}
 	}
-	c.windows = slices.DeleteFunc(c.windows, func(w *plan.Materialized) bool { return !windows[w] && c.engine.RemoveWindow(w) == nil })
-	c.sources = slices.DeleteFunc(c.sources, func(s plan.Source) bool { return !sources[s] && c.engine.RemoveSource(s) })
+	c.engine.KeepOnly(windows, sources)
 	c.untidy = false
 }

@@ -73,7 +73,7 @@ func (m *Machine) hostOf(q *catalog.Query) (host *cohort, isWhole bool) {
 	if host == nil || host.frozen || host.lag != nil && host.lag.closes {
 		return host, false
 	}
-	return host, isWhole && !slices.ContainsFunc(q.Windows, func(w *catalog.Window) bool { return !slices.Contains(host.windows, w.Plan) })
+	return host, isWhole && !slices.ContainsFunc(q.Windows, func(w *catalog.Window) bool { return !host.engine.HasWindow(w.Plan) })
 }
 
 func (c *cohort) host() *cohort {
@@ -107,14 +107,14 @@ func (m *Machine) lodgeInPast(s start, q *catalog.Query, p *plan.Query, warm boo
 		}
 		switch source := source.(type) {
 		case *plan.Table:
-			c.addSource(m.engine, source)
+			c.engine.CopySource(m.engine, source)
 			c.lag.tables[source] = true
 		case *plan.Stream:
 			if err := c.engine.AddStream(source); err != nil {
 				return err
 			}
 			first, has := m.historyStart(m.catalog.Source(source.Name))
-			c.sources, c.lag.marks = append(c.sources, source), append(c.lag.marks, m.engine.Mark(source))
+			c.lag.marks = append(c.lag.marks, m.engine.Mark(source))
 			c.lag.streams[source], c.lag.next, c.lag.hasHistory = first, min(c.lag.next, first), c.lag.hasHistory || has
 		}
 	}
@@ -137,7 +137,7 @@ func (m *Machine) lodgeWith(host *cohort, q *catalog.Query, p *plan.Query) error
 		}
 	}
 	for _, source := range q.Sources {
-		c.addSource(m.engine, source)
+		c.engine.CopySource(m.engine, source)
 		if t, isTable := source.(*plan.Table); isTable && host.lag != nil {
 			host.lag.tables[t] = true
 		}
@@ -145,23 +145,14 @@ func (m *Machine) lodgeWith(host *cohort, q *catalog.Query, p *plan.Query) error
 	return m.admit(c, q, p)
 }
 
-// addSource gives c a stream or a table as it stands in another engine, unless it has it.
-func (c *cohort) addSource(from *engine.Engine, s plan.Source) {
-	if !c.engine.Has(s) {
-		c.engine.CopySource(from, s)
-		c.sources = append(c.sources, s)
-	}
-}
-
 // admit adds a query, and the windows that it reads, to a cohort that has its sources.
 func (m *Machine) admit(c *cohort, q *catalog.Query, p *plan.Query) error {
 	c.untidy = true // in case it is refused
 	for _, w := range q.Windows {
-		if !slices.Contains(c.windows, w.Plan) {
+		if !c.engine.HasWindow(w.Plan) {
 			if err := c.engine.AddWindow(w.Plan); err != nil {
 				return err
 			}
-			c.windows = append(c.windows, w.Plan)
 		}
 	}
 	if err := c.engine.AddQuery(p); err != nil {
@@ -188,7 +179,7 @@ func (m *Machine) receive(host, guest *cohort) {
 			if stream, isStream := s.(*plan.Stream); isStream && !host.engine.Has(s) {
 				host.lag.streams[stream] = guest.lag.birth
 			}
-			host.addSource(guest.engine, s)
+			host.engine.CopySource(guest.engine, s)
 		}
 		if err := host.engine.CopyQuery(guest.engine, q.plan); err != nil {
 			panic(err) // the guest took the same plan, over the same sources and windows

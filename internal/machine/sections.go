@@ -107,11 +107,15 @@ func (p restoredPlans) Window(name string) *plan.Materialized {
 
 func (p restoredPlans) Query(name string) *plan.Query { return p.Variant(name, nil) }
 
-func (p restoredPlans) Variant(name string, params []column.Type) *plan.Query {
-	q := p.m.catalog.Query(name)
+func (p restoredPlans) defined(name string) *catalog.Query {
 	if s, isSelect := p.m.selects[name]; isSelect {
-		q = s.Query
+		return s.Query
 	}
+	return p.m.catalog.Query(name)
+}
+
+func (p restoredPlans) Variant(name string, params []column.Type) *plan.Query {
+	q := p.defined(name)
 	if q == nil {
 		return nil
 	}

@@ -1,8 +1,10 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/eddyq/eddyq/internal/catalog"
@@ -65,6 +67,28 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, e catalog.Edit) er
 	if !got.IsEmpty() {
 		s.options.Log.Info("Changed definitions", got.LogAttrs()...)
 	}
+	return s.answerChange(w, r, got)
+}
+
+// catchUp returns once some queries have worked through their history, the client has left or the server is stopping.
+func (s *Server) catchUp(r *http.Request, queries ...string) error {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.draining, cancel)()
+	return s.options.Machine.CatchUp(ctx, queries...)
+}
+
+// answerChange answers once the queries that a change started have worked through their history.
+func (s *Server) answerChange(w http.ResponseWriter, r *http.Request, got catalog.Summary) error {
+	if err := s.catchUp(r, slices.Concat(got.Created, got.Replaced)...); err != nil {
+		got.Warnings = append(got.Warnings, catalog.Problem{
+			File: "body", Warning: true, Message: "the change is in force, but its queries are still catching up with history",
+			Hint: "they go on by themselves, after a restart too; the wait ended with: " + err.Error(),
+		})
+	}
+	if len(got.Replaced) > 0 {
+		s.options.Machine.Tick() // a relation that needed no history gives its difference at its first instant
+	}
 	writeSummary(w, got)
 	return nil
 }
@@ -114,7 +138,7 @@ func (s *Server) postSQL(w http.ResponseWriter, r *http.Request) error {
 }
 
 // postReload answers a failure with 500, as Prometheus does: the fault is in the server's files, and not in the request.
-func (s *Server) postReload(w http.ResponseWriter, _ *http.Request) error {
+func (s *Server) postReload(w http.ResponseWriter, r *http.Request) error {
 	if s.options.Reload == nil {
 		return refusalf(http.StatusNotImplemented, "this server has no files to reload")
 	}
@@ -129,6 +153,5 @@ func (s *Server) postReload(w http.ResponseWriter, _ *http.Request) error {
 		}
 		return answer
 	}
-	writeSummary(w, got)
-	return nil
+	return s.answerChange(w, r, got)
 }

@@ -92,6 +92,9 @@ func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 	}
 	if q := d.Query; q != nil {
 		state := instanceStates[q.Cause]
+		if q.Lags && q.Cause == 0 {
+			state = "catching_up"
+		}
 		told.queryStatus = newQueryStatus(q, s.options.Results.Seq(d.Name))
 		if v := d.View; v != nil {
 			state, told.Reason, told.viewStatus = v.State.String(), v.Reason, newViewStatus(v)

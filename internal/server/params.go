@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"strconv"
 
@@ -26,8 +28,20 @@ type tally struct {
 	Instances int `json:"instances"`
 }
 
+// awaitTemplate waits for a template that is catching up. A change of its instances would stop all else until it had.
+func (s *Server) awaitTemplate(r *http.Request) error {
+	err := s.catchUp(r, r.PathValue("name"))
+	if errors.Is(err, context.Canceled) {
+		return errStopping // or the client has left
+	}
+	return err
+}
+
 func (s *Server) postParams(w http.ResponseWriter, r *http.Request) error {
 	return s.withBody(r, func(text []byte) error {
+		if err := s.awaitTemplate(r); err != nil {
+			return err
+		}
 		got, err := s.options.Machine.PostInstances(r.PathValue("name"), text)
 		if err != nil {
 			return s.explainChange(r, err)
@@ -38,6 +52,9 @@ func (s *Server) postParams(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) deleteParam(w http.ResponseWriter, r *http.Request) error {
+	if err := s.awaitTemplate(r); err != nil {
+		return err
+	}
 	got, err := s.options.Machine.DeleteInstance(r.PathValue("name"), r.PathValue("id"))
 	if err != nil {
 		return s.explainChange(r, err)

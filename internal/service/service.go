@@ -120,6 +120,7 @@ func (s *Service) Run(ctx context.Context) error {
 		cancel()
 	})
 	serving.Go(func() { s.api.SweepUntil(ctx) })
+	serving.Go(func() { s.catchUp(ctx) })
 	serving.Go(func() { s.keepStorage(ctx) })
 	serving.Go(func() { s.tendViews(ctx) })
 	s.tick(ctx)
