@@ -3,6 +3,7 @@ package wal
 import (
 	"bufio"
 	"io"
+	"slices"
 
 	"github.com/eddyq/eddyq/internal/durable"
 )
@@ -22,7 +23,7 @@ func (l *Log) Pin() (unpin func()) {
 func (l *Log) Copy(create func(name string, size int64) (io.Writer, error)) error {
 	defer l.Pin()()
 	l.mu.Lock()
-	bounds := append(l.bases[:len(l.bases):len(l.bases)], l.synced)
+	bounds := append(slices.Clone(l.bases), l.synced)
 	l.mu.Unlock()
 
 	r := l.Read(bounds[0])
