@@ -1,0 +1,130 @@
+package oracle
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eddyq/eddyq/internal/durable/faulty"
+	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server/results"
+	"github.com/eddyq/eddyq/internal/store"
+)
+
+// A node is a service less its goroutines and its HTTP: a machine, its storage and its numbered results.
+type node struct {
+	settings
+	now instant
+
+	fs      *faulty.FS
+	store   *store.Store
+	machine *machine.Machine
+	results *results.Store
+	cursor  uint64 // of the last result that news gave
+	shown   bool   // whether a result has been delivered before a crash
+}
+
+// open starts the node afresh from a disk, and returns where it found the log to end.
+func (n *node) open(fs *faulty.FS) (end int64, err error) {
+	n.close()
+	if n.store, err = store.Open(store.Options{FS: fs, Path: "data", SegmentBytes: 2000, CacheBytes: 1 << 20}); err != nil {
+		return 0, err
+	}
+	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), int64(n.store.Log().End())
+	n.machine, err = machine.Open(n.store, machine.Options{
+		Policy: n.policy, Batch: n.batch, Seed: n.seed, Now: func() time.Time { return time.Unix(0, int64(n.now)) },
+		Removed: n.results.Remove, Results: n.results.Transfer,
+		Deliver: func(r *engine.Results) {
+			n.shown = n.shown || !fs.Crashed()
+			n.results.Append(r)
+		},
+	})
+	return end, err
+}
+
+func (n *node) close() {
+	if n.store != nil {
+		n.store.Close()
+	}
+}
+
+func (n *node) checkpoint() error { return n.machine.Checkpoint() }
+
+// backUp unpacks a backup on another disk, and cuts that disk's power.
+func (n *node) backUp(to *faulty.FS) (*faulty.FS, error) {
+	var archive bytes.Buffer
+	if err := n.store.Backup(&archive, time.Time{}); err != nil {
+		return nil, err
+	}
+	_, err := store.Unpack(to, "data", &archive)
+	return to.Reboot(), err
+}
+
+// news returns the results since it was last called, as a follower of all queries gets them.
+func (n *node) news() (lines []string) {
+	lines, n.cursor = n.resultsAfter(n.cursor)
+	return lines
+}
+
+func (n *node) resultsAfter(cursor uint64) (lines []string, last uint64) {
+	r, err := n.results.Open(results.Selection{Match: func(string) bool { return true }, After: &cursor})
+	if err != nil {
+		return []string{err.Error()}, cursor
+	}
+	defer r.Close()
+	var text []byte
+	for more := true; more; {
+		text, more = r.Read(text)
+	}
+	return slices.Collect(strings.Lines(string(text))), r.Place()
+}
+
+// everything returns all that a client can read.
+func (n *node) everything() []string {
+	m, everyone := n.machine, func(*machine.Instance) bool { return true }
+	lines, _ := n.resultsAfter(0)
+	add := func(name string, contents machine.Contents) {
+		from := len(lines)
+		for _, r := range contents.Rows {
+			lines = append(lines, fmt.Sprint(name, " holds ", r.Instance, rowOf(r.Batch, r.At)))
+		}
+		slices.Sort(lines[from:])
+	}
+	for _, e := range m.Entries() {
+		lines = append(lines, fmt.Sprint(e.Kind, " ", e.Name))
+		if held, ok := m.TableContents(e.Name); ok {
+			add(e.Name, held)
+		} else if held, ok := m.WindowContents(e.Name); ok {
+			add(e.Name, held)
+		} else if held, err := m.QueryContents(e.Name, everyone, func(string) {}); err == nil {
+			add(e.Name, held)
+		}
+		instances, _, _ := m.Instances(e.Name, 0, 1<<20, func(*machine.InstanceState) bool { return true })
+		for _, in := range instances {
+			lines = append(lines, fmt.Sprint(e.Name, " has ", in))
+		}
+		if d, _ := m.Describe(e.Name); d.Query != nil {
+			lines = append(lines, fmt.Sprint(e.Name, " retired: ", d.Query.Cause, d.Query.Reason))
+		}
+		lines = append(lines, fmt.Sprint(e.Name, " rejected ", len(m.Rejected(e.Name))))
+	}
+	from := len(lines)
+	for _, a := range m.Alerts(func(string) bool { return true }, everyone) {
+		lines = append(lines, fmt.Sprint(a.Query, " alerts ", a.Row.Instance, rowOf(a.Row.Batch, a.Row.At), a.Firing, a.Since, a.Due))
+	}
+	slices.Sort(lines[from:])
+	return lines
+}
+
+// countsOnce checks, with no other node to compare with, that each stream's echo gave one result for each row sent.
+func (n *node) countsOnce(sent map[string]uint64) error {
+	for stream, want := range sent {
+		if got := n.results.Seq(echoOf(stream)); got != want {
+			return fmt.Errorf("%d rows of %s were counted, and %d were acknowledged", got, stream, want)
+		}
+	}
+	return nil
+}

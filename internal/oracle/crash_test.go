@@ -1,0 +1,210 @@
+package oracle
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"strings"
+	"testing"
+
+	"github.com/eddyq/eddyq/internal/durable/faulty"
+)
+
+var crashCount = flag.Int("crashes", 30, "the number of scenarios that are run with crashes")
+
+// TestCrashes gives a scenario to two services in step. One runs unbroken. The other takes checkpoints, and loses
+// power at random steps of its disk. They must give the same answers and results, and after each recovery hold the same.
+func TestCrashes(t *testing.T) {
+	t.Parallel()
+	size := scale{rows: 70, queries: 5, churn: 16, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 8, run: 8, rich: 80}
+	met := map[string]int{}
+	for _, seed := range seeds(*crashCount) {
+		s := &simulation{Rand: rand.New(rand.NewPCG(seed, 5)), met: met}
+		if err := s.run(randomScenario(seed, size, false)); err != nil {
+			if *onlySeed != 0 {
+				t.Log(strings.Join(s.story, "\n"))
+			}
+			t.Errorf("to repeat this: go test ./internal/oracle -run Crashes -seed %d\nafter: %.300s\n%v", seed, s.story[len(s.story)-1], err)
+		}
+	}
+	t.Log(met)
+	for _, event := range []string{inCommand, inCheckpoint, inRecovery, keptUnanswered, lostUnanswered, "results"} {
+		if met[event] == 0 && *onlySeed == 0 && !testing.Short() {
+			t.Errorf("the scenarios have no %s", event)
+		}
+	}
+}
+
+// What a simulation counts.
+const (
+	inCommand      = "crashes in a command"
+	inCheckpoint   = "crashes in a checkpoint"
+	inRecovery     = "crashes in a recovery"
+	keptUnanswered = "unanswered commands that were kept"
+	lostUnanswered = "unanswered commands that were lost"
+)
+
+type simulation struct {
+	*rand.Rand
+	steady, shaky *node
+	story         []string
+	met           map[string]int
+}
+
+func (s *simulation) tell(format string, args ...any) {
+	s.story = append(s.story, fmt.Sprintf(format, args...))
+}
+
+func (s *simulation) run(sc *scenario) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	s.tell("start")
+	s.steady, s.shaky = &node{settings: sc.settings, now: start}, &node{settings: sc.settings, now: start}
+	defer s.steady.close()
+	defer s.shaky.close()
+	if _, err := s.steady.open(faulty.New(0)); err != nil {
+		return err
+	}
+	if err := s.recover(faulty.New(sc.seed), nil); err != nil {
+		return err
+	}
+	script := newScript(sc, s.Rand)
+	for _, a := range script.actions {
+		if err := s.act(a); err != nil {
+			return err
+		}
+		if err := s.upset(); err != nil {
+			return err
+		}
+	}
+	s.tell("crash at the end")
+	if err := s.restart(); err != nil {
+		return err
+	}
+	return s.shaky.countsOnce(script.sent)
+}
+
+// act gives an action to both services. If the shaky one crashes first, its client does what a careful one would.
+func (s *simulation) act(a action) error {
+	s.tell("%s", a.text)
+	want := a.do(s.steady)
+	wanted := s.steady.news()
+	s.met["results"] += len(wanted)
+	if s.story[len(s.story)-1] += " => " + want; strings.HasPrefix(want, refused) {
+		s.met["refusals"]++
+	} else {
+		s.met["commands"]++
+	}
+	for n := s.shaky; ; {
+		before := n.store.Log().End()
+		n.shown = false
+		got := a.do(n)
+		if !n.fs.Crashed() {
+			if got != want {
+				return fmt.Errorf("the answer is %s, want %s", got, want)
+			}
+			return compare("the new results", n.news(), wanted)
+		}
+		s.tell("crash in that")
+		s.met[inCommand]++
+		after, wasShown, isKept := n.store.Log().End(), n.shown, false
+		if err := s.recover(n.fs.Reboot(), func(end int64) { isKept = end >= int64(after) && after > before }); err != nil {
+			return err
+		}
+		if wasShown && !isKept {
+			return errors.New("readers saw results of a command that was lost")
+		}
+		if a.source != "" && isKept != (n.machine.Recall(a.source, a.key) != nil) {
+			return fmt.Errorf("the rows were kept: %t, but their idempotency key says otherwise", isKept)
+		}
+		if isKept {
+			s.met[keptUnanswered]++
+			return s.compareAll()
+		}
+		s.met[lostUnanswered]++
+	}
+}
+
+// upset does, between two actions, what only the shaky service goes through.
+func (s *simulation) upset() error {
+	n := s.shaky
+	if s.IntN(12) == 0 {
+		if s.IntN(3) == 0 {
+			n.fs.CrashBefore(1 + s.IntN(25))
+		}
+		s.tell("checkpoint")
+		if err := n.checkpoint(); err != nil {
+			return err
+		}
+		if n.fs.Crashed() {
+			s.tell("crash in that")
+			s.met[inCheckpoint]++
+			return s.restart()
+		}
+	}
+	if s.IntN(100) == 0 {
+		s.tell("restore a backup")
+		s.met["backups"]++
+		restored, err := n.backUp(faulty.New(s.Uint64()))
+		if err == nil {
+			err = s.recover(restored, nil)
+		}
+		if err != nil {
+			return err
+		}
+		return s.compareAll()
+	}
+	return nil
+}
+
+func (s *simulation) restart() error {
+	if err := s.recover(s.shaky.fs.Reboot(), nil); err != nil {
+		return err
+	}
+	return s.compareAll()
+}
+
+// recover starts the shaky service on a disk, perhaps with more crashes, and arranges its next one.
+// It tells where the log ended on that disk, unless found is nil.
+func (s *simulation) recover(fs *faulty.FS, found func(end int64)) error {
+	for ; ; fs, found = fs.Reboot(), nil {
+		if s.IntN(4) == 0 {
+			fs.CrashBefore(1 + s.IntN(30))
+		}
+		end, err := s.shaky.open(fs)
+		if err != nil {
+			return err
+		}
+		if found != nil {
+			found(end)
+		}
+		if fs.CrashBefore(0); !fs.Crashed() {
+			fs.CrashBefore(1 + s.IntN(250))
+			return nil
+		}
+		s.tell("crash in the recovery")
+		s.met[inRecovery]++
+	}
+}
+
+func (s *simulation) compareAll() error {
+	s.shaky.news()
+	return compare("the contents after recovery", s.shaky.everything(), s.steady.everything())
+}
+
+func compare(what string, got, want []string) error {
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	if same == len(got) && same == len(want) {
+		return nil
+	}
+	next := func(lines []string) string { return strings.Join(lines[same:min(same+4, len(lines))], "\n\t") }
+	return fmt.Errorf("%s have %d lines, want %d. After %d that agree, got:\n\t%s\nwant:\n\t%s", what, len(got), len(want), same, next(got), next(want))
+}
