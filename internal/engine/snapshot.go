@@ -181,6 +181,7 @@ func (t *instances) transfer(c *snap.Coder) {
 		}
 		snap.List(c, &(*g).tagNames, c.String)
 		(*g).values.Transfer(c)
+		t.tagged = t.tagged || len((*g).tagNames) > 0
 	})
 }
 
