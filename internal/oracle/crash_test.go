@@ -108,7 +108,7 @@ func (s *simulation) act(a action) error {
 			if got != want {
 				return fmt.Errorf("the answer is %s, want %s", got, want)
 			}
-			return compare("the new results", n.news(), wanted)
+			return sameLines("the new results", n.news(), wanted)
 		}
 		s.tell("crash in that")
 		s.met[inCommand]++
@@ -194,10 +194,10 @@ func (s *simulation) recover(fs *faulty.FS, found func(end int64)) error {
 
 func (s *simulation) compareAll() error {
 	s.shaky.news()
-	return compare("the contents after recovery", s.shaky.everything(), s.steady.everything())
+	return sameLines("the contents after recovery", s.shaky.everything(), s.steady.everything())
 }
 
-func compare(what string, got, want []string) error {
+func sameLines(what string, got, want []string) error {
 	same := 0
 	for same < min(len(got), len(want)) && got[same] == want[same] {
 		same++

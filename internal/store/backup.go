@@ -73,6 +73,10 @@ func (s *Store) stage() error {
 	if err := s.fs.RemoveAll(s.path(stagingDir)); err != nil {
 		return err
 	}
+	// Pebble copies only as much of its manifest as it has written since it was opened, which may be none.
+	if _, err := s.stamp(); err != nil {
+		return err
+	}
 	if err := s.room.unlessFull(func() error { return s.db.Checkpoint(s.path(stagingDir, keysDir)) }); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (s *Store) Sync() error {
 // Full returns an error while the database is waiting for the disk. No new work should be accepted then.
 func (s *Store) Full() error { return s.room.trouble() }
 
-func (s *Store) openKeys(cacheBytes int64) error {
+func (s *Store) openKeys(cacheBytes int64, stamp uint64) error {
 	s.room = newPatientFS(s.fs)
 	options := &pebble.Options{
 		FS:                 s.room,
@@ -72,12 +72,14 @@ func (s *Store) openKeys(cacheBytes int64) error {
 	}
 	var db *pebble.DB
 	err := s.room.unlessFull(func() (err error) {
-		db, err = pebble.Open(s.path(keysDir), options)
+		if err = s.checkStamp(options, stamp); err == nil {
+			db, err = pebble.Open(s.path(keysDir), options)
+		}
 		return err
 	})
 	if err != nil {
 		s.room.abandon()
-		return fmt.Errorf("cannot open %s: %w", s.path(keysDir), err)
+		return fmt.Errorf("cannot open the database in %s: %w", s.path(keysDir), err)
 	}
 	s.db = db
 	return nil

@@ -102,7 +102,11 @@ func (s *Store) open(options Options, steps []migration) (err error) {
 	// These only take room.
 	_ = s.fs.Remove(s.path(checkpointFile + durable.Temporary))
 	_ = s.fs.RemoveAll(s.path(stagingDir))
-	if s.exists(s.path(checkpointFile)) {
+	saved, err := s.openCheckpoint()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	} else if err == nil {
+		saved.Close()
 		for _, name := range []string{logDir, keysDir} {
 			if names, _ := s.fs.List(s.path(name)); len(names) == 0 {
 				return fmt.Errorf("%s is missing or empty: restore the data folder from a backup", s.path(name))
@@ -115,7 +119,7 @@ func (s *Store) open(options Options, steps []migration) (err error) {
 	if torn := s.log.Torn(); torn != nil {
 		s.logger.Warn("Cut an unfinished write off the log", "file", torn.File, "offset", torn.Offset, "bytes", torn.Bytes)
 	}
-	if err := s.openKeys(cmp.Or(options.CacheBytes, 32<<20)); err != nil {
+	if err := s.openKeys(cmp.Or(options.CacheBytes, 32<<20), saved.stamp); err != nil {
 		return err
 	}
 	return durable.SyncDir(s.fs, s.dir)

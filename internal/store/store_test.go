@@ -135,7 +135,7 @@ func TestCheckpointBlocks(t *testing.T) {
 	flipped := bytes.Clone(whole)
 	flipped[checkpointBlock+100]++
 	for want, spoiled := range map[string][]byte{
-		"data/checkpoint is damaged at offset 1048604": flipped,
+		"data/checkpoint is damaged at offset 1048616": flipped,
 		"data/checkpoint is damaged at offset 5000":    whole[:5000],
 		"data/checkpoint is damaged at offset 0":       whole[1:],
 		"data/checkpoint has format version 2":         durable.Format{Magic: checkpointFormat.Magic, Version: 2}.Header(0),
@@ -210,7 +210,7 @@ func doubleCheckpoint(fs vfs.FS, dir string) error {
 	if err != nil {
 		return err
 	}
-	return durable.Replace(fs, fs.PathJoin(dir, checkpointFile), func(w io.Writer) error { return writeBlocks(w, [][]byte{data, data}) })
+	return durable.Replace(fs, fs.PathJoin(dir, checkpointFile), func(w io.Writer) error { return writeBlocks(w, 1, [][]byte{data, data}) })
 }
 
 func TestMigration(t *testing.T) {
@@ -287,6 +287,47 @@ func TestBackupWhileWriting(t *testing.T) {
 	restored := mustOpen(t, fs.Reboot())
 	if w := words(t, restored); w[0] <= "1" || w[1] != "1" || w[2] != "1" || restored.Log().Start() != 0 {
 		t.Errorf("the copy holds %q, and its log starts at %d", w, restored.Log().Start())
+	}
+}
+
+func TestBackupRightAfterAStart(t *testing.T) {
+	var archive bytes.Buffer
+	check(t, mustOpen(t, filled(t, 0)).Backup(&archive, time.Time{}))
+	fs := vfs.NewMem()
+	_, err := Unpack(fs, "data", &archive)
+	check(t, err)
+	expect(t, mustOpen(t, fs), "1", "1", "1")
+}
+
+func TestDamageInTheDatabaseIsNeverSilent(t *testing.T) {
+	whole, refusals := filled(t, 0), 0
+	names, err := whole.List("data/keys")
+	check(t, err)
+	for _, name := range names {
+		if !strings.HasPrefix(name, "MANIFEST") && !strings.HasSuffix(name, ".sst") {
+			continue
+		}
+		path := "data/keys/" + name
+		for offset := 0; offset < len(read(t, whole, path)); offset += 47 {
+			fs := whole.CrashClone(vfs.CrashCloneCfg{})
+			data := read(t, whole, path)
+			data[offset] ^= 0x10
+			check(t, durable.WriteFile(fs, path, data))
+			s, err := open(at(fs), nil)
+			if err == nil {
+				expect(t, s, "1", "1", "1") // nothing that is read was there
+				check(t, s.Close())
+				continue
+			}
+			if refusals++; strings.HasPrefix(name, "MANIFEST") {
+				refused(t, err, path+" is damaged at offset")
+			} else {
+				refused(t, err, strings.TrimSuffix(name, ".sst"))
+			}
+		}
+	}
+	if refusals == 0 {
+		t.Error("no damage was met")
 	}
 }
 
