@@ -42,6 +42,9 @@ func (n *node) open(fs *faulty.FS) (end int64, err error) {
 			n.results.Append(r)
 		},
 	})
+	if err == nil {
+		n.machine.Tick() // one that gave nothing was not logged
+	}
 	return end, err
 }
 
