@@ -67,6 +67,9 @@ func (b *Buffer) compare(x, y Result) int {
 
 // A Workspace is the memory for putting results in order. The zero value is ready to use.
 type Workspace struct {
+	// ByInstance sorts the instances that one driving row gives results to, which otherwise come as they were routed.
+	ByInstance bool
+
 	sorter radix.Sorter
 	items  []radix.Item
 	spare  []Result

@@ -14,7 +14,7 @@ func (w *Workspace) OrderDriven(b *Buffer, how Driven) {
 	if how.Merged {
 		w.SortByInstant(b)
 	}
-	if !how.Joined {
+	if !how.Joined && !w.ByInstance {
 		return
 	}
 	for list := b.List; len(list) > 0; {

@@ -42,6 +42,8 @@ type Options struct {
 	Limits Limits
 	// CallerSheds leaves the memory budget to the caller: see [Overdrawn].
 	CallerSheds bool
+	// Repeatable makes even the order among queries and instances the same whatever the routes, at the cost of a sort.
+	Repeatable bool
 	// Space is where DISK windows lie. With none they are kept in memory.
 	Space stem.Space
 }
@@ -105,7 +107,7 @@ func New(o Options) *Engine {
 	e := &Engine{
 		options: o, eddy: router, graph: compile.New(router), idle: map[emit.Owner]int{},
 		inputs: map[*compile.Source]*input{}, byName: map[string]*Query{},
-		now: unknown, arrival: unknown,
+		now: unknown, arrival: unknown, ordering: emit.Workspace{ByInstance: o.Repeatable},
 		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
 	}
 	e.results.engine = e
