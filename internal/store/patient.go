@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -103,6 +104,12 @@ func (p *patientFS) unlessFull(run func() error) error {
 func (p *patientFS) Unwrap() vfs.FS { return p.FS }
 
 func (p *patientFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	// Pebble points a marker at a new manifest before it has synced the manifest's name.
+	if strings.HasPrefix(p.PathBase(name), "marker.") {
+		if err := durable.SyncDir(p.FS, p.PathDir(name)); err != nil {
+			return nil, err
+		}
+	}
 	var file vfs.File
 	err := p.retry(func() (err error) {
 		file, err = p.FS.Create(name, category)
