@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/results"
 	"github.com/eddyq/eddyq/internal/store"
+	"github.com/eddyq/eddyq/internal/views"
 )
 
 // A node is a service less its goroutines and its HTTP: a machine, its storage and its numbered results.
@@ -36,7 +38,7 @@ func (n *node) open(fs *faulty.FS) (end int64, err error) {
 	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), int64(n.store.Log().End())
 	n.machine, err = machine.Open(n.store, machine.Options{
 		Policy: n.policy, Batch: n.batch, Seed: n.seed, Now: func() time.Time { return time.Unix(0, int64(n.now)) },
-		Removed: n.results.Remove, Results: n.results.Transfer,
+		Removed: n.results.Remove, Results: n.results.Transfer, Release: n.results.Release,
 		Deliver: func(r *engine.Results) {
 			n.shown = n.shown || !fs.Crashed()
 			n.results.Append(r)
@@ -54,7 +56,7 @@ func (n *node) close() {
 	}
 }
 
-func (n *node) checkpoint() error { return n.machine.Checkpoint() }
+func (n *node) checkpoint() error { return errors.Join(n.machine.SweepViews(), n.machine.Checkpoint()) }
 
 // backUp unpacks a backup on another disk, and cuts that disk's power.
 func (n *node) backUp(to *faulty.FS) (*faulty.FS, error) {
@@ -78,11 +80,27 @@ func (n *node) resultsAfter(cursor uint64) (lines []string, last uint64) {
 		return []string{err.Error()}, cursor
 	}
 	defer r.Close()
+	lines = readLines(r.Read)
+	return lines, r.Place()
+}
+
+func readLines(read func([]byte) ([]byte, bool)) []string {
 	var text []byte
 	for more := true; more; {
-		text, more = r.Read(text)
+		text, more = read(text)
 	}
-	return slices.Collect(strings.Lines(string(text))), r.Place()
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+}
+
+// stored returns a view's changes of state, and its stored results.
+func (n *node) stored(view string) []string {
+	history := fmt.Sprint(n.machine.ViewHistory(view))
+	r, err := n.machine.Archive().Open(view, views.Selection{After: new(uint64(0)), Now: func() int64 { return int64(n.now) }})
+	if err != nil {
+		return []string{history, err.Error()}
+	}
+	defer r.Close()
+	return append(readLines(r.Read), history, fmt.Sprint(r.Err()))
 }
 
 // everything returns all that a client can read.
@@ -104,6 +122,9 @@ func (n *node) everything() []string {
 			add(e.Name, held)
 		} else if held, err := m.QueryContents(e.Name, everyone, func(string) {}); err == nil {
 			add(e.Name, held)
+		}
+		if e.Kind == "view" {
+			lines = append(lines, n.stored(e.Name)...)
 		}
 		instances, _, _ := m.Instances(e.Name, 0, 1<<20, func(*machine.InstanceState) bool { return true })
 		for _, in := range instances {

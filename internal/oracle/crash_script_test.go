@@ -40,6 +40,7 @@ type script struct {
 	isFile   bool              // whether queries come by reloads of a rule file, or else one by one
 	declared []string          // the file's other documents
 	entries  map[string]string // the file's queries, by name
+	kinds    map[string]string // query or view, by name
 	live     []*query
 }
 
@@ -48,7 +49,7 @@ func echoOf(stream string) string { return "echo_" + stream }
 
 func newScript(sc *scenario, random *rand.Rand) *script {
 	s := &script{scenario: sc, generator: &generator{Rand: random}, sent: map[string]uint64{}, entries: map[string]string{}}
-	s.isFile = s.oneIn(3)
+	s.isFile, s.kinds = s.oneIn(3), map[string]string{}
 	for _, source := range sc.sources {
 		text := source.String()
 		if !source.isTable {
@@ -61,6 +62,7 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		w.isStatement = false
 		s.declared = append(s.declared, w.file().text)
 	}
+	s.declared = append(s.declared, `queries: [{name: states, sql: 'SELECT name, state FROM "views#"'}]`)
 	s.reload("\n" + strings.Join(s.declared, "\n"))
 	for n := 0; n < len(sc.steps); n++ {
 		if _, ok := sc.steps[n].(push); ok {
@@ -68,7 +70,7 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		} else {
 			s.command(sc.steps[n])
 		}
-		if len(s.live) > 0 && s.oneIn(15) {
+		if len(s.live) > 0 && s.oneIn(8) {
 			s.interject(pick(s.generator, s.live...))
 		}
 	}
@@ -100,17 +102,22 @@ func (s *script) reload(change string) {
 	s.edit("reload with "+change, catalog.ReloadText("rules.yaml", strings.Join(documents, "\n---\n")))
 }
 
-// define creates or replaces a query under a name.
+// define creates or replaces a query or a view under a name.
 func (s *script) define(name string, q *query) {
 	renamed := *q
 	renamed.name = name
 	from := pick(s.generator, "", "", "", "warm", "earliest", time.Unix(0, int64(start+5*second)).UTC().Format(time.RFC3339))
 	entry := strings.TrimSuffix(renamed.rule(), "}") + clause(from != "", ", from: %s", from) + "}"
-	if s.isFile {
-		s.entries[name] = "queries: [" + entry + "]"
+	kind, list := "query", "queries"
+	if len(q.params) == 0 && s.kinds[name] != kind && (s.kinds[name] != "" || s.oneIn(2)) {
+		kind, list = "view", "views"
+		entry = fmt.Sprintf("{name: %s, sql: %q%s}", name, q, pick(s.generator, "", "", "", ", retain: 6s", ", output: topic", ", live: false"))
+	}
+	if s.kinds[name] = kind; s.isFile {
+		s.entries[name] = list + ": [" + entry + "]"
 		s.reload(entry)
 	} else {
-		s.edit("put "+entry, catalog.Edit{Verb: catalog.Put, Kind: "query", Name: name, Text: []byte(entry)})
+		s.edit("put "+kind+" "+entry, catalog.Edit{Verb: catalog.Put, Kind: kind, Force: s.oneIn(2), Name: name, Text: []byte(entry)})
 	}
 }
 
@@ -129,8 +136,9 @@ func (s *script) command(next step) {
 		if delete(s.entries, c.query.name); s.isFile {
 			s.reload(c.String())
 		} else {
-			s.edit(c.String(), catalog.Edit{Verb: catalog.Delete, Kind: "query", Name: c.query.name})
+			s.edit(c.String(), catalog.Edit{Verb: catalog.Delete, Kind: s.kinds[c.query.name], Name: c.query.name})
 		}
+		delete(s.kinds, c.query.name)
 	case advance:
 		s.add(c.String(), func(m *machine.Machine) (any, error) { return m.Advance(m.Source(c.source.name), int64(c.to)) })
 	case put:
@@ -150,8 +158,10 @@ func (s *script) command(next step) {
 
 // interject does to a query, or around it, what scenarios do not.
 func (s *script) interject(q *query) {
-	switch s.IntN(4) {
-	case 0:
+	switch {
+	case s.kinds[q.name] == "view" && !s.oneIn(4):
+		s.statement("ALTER VIEW %s %s", q.name, pick(s.generator, "PAUSE", "PAUSE", "RESUME", "RESUME", "REBUILD", "REBUILD FORCE"))
+	case s.oneIn(5):
 		s.statement("TRUNCATE %s", s.scenario.sources[s.IntN(streamCount)].name)
 	default:
 		// Its readers, and a query that would read itself, would make a file invalid for good.
