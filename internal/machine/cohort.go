@@ -29,7 +29,7 @@ type cohort struct {
 	frozen    bool // it was only to work through the history, and has
 	replaying bool // it is being given what came before its birth
 	untidy    bool // some members have gone
-	stirred   bool // something has happened that may let a member move; no part of the machine's state
+	stirred   bool // something has happened that may let a member move
 }
 
 // A member is a query in a cohort.
@@ -46,7 +46,7 @@ type cohorts struct {
 	all     []*cohort
 	members map[string]*member
 	ended   stats.Snapshot // the counters of those that have ended
-	looked  int64          // when they were last reviewed; no part of the machine's state
+	looked  int64          // when they were last reviewed
 
 	// The queries that the command in hand replaces, and what their readers hold.
 	legacies map[*catalog.Query]*engine.Legacy

@@ -17,7 +17,9 @@ func (m *Machine) transferCohorts(c *snap.Coder) {
 			*place = new(cohort)
 		}
 		m.transferCohort(c, *place)
+		c.Bool(&(*place).stirred)
 	})
+	snap.Int(c, &m.cohorts.looked)
 }
 
 func (m *Machine) transferCohort(c *snap.Coder, of *cohort) {

@@ -61,7 +61,7 @@ func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then fun
 		return Contents{}, fmt.Errorf("the results of %q are a stream, and %w", q.Name, ErrNoContents)
 	}
 	then(q.Name)
-	all.Err = m.engine.DiskErr(q.Name)
+	all.Err = m.engineOf(q.Name).DiskErr(q.Name)
 	return all, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/eddyq/eddyq/internal/server/results"
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/internal/views"
+	"github.com/eddyq/eddyq/internal/wal"
 )
 
 // A node is a service less its goroutines and its HTTP: a machine, its storage and its numbered results.
@@ -30,12 +31,12 @@ type node struct {
 }
 
 // open starts the node afresh from a disk, and returns where it found the log to end.
-func (n *node) open(fs *faulty.FS) (end int64, err error) {
+func (n *node) open(fs *faulty.FS) (end wal.Position, err error) {
 	n.close()
 	if n.store, err = store.Open(store.Options{FS: fs, Path: "data", SegmentBytes: 2000, CacheBytes: 1 << 20}); err != nil {
 		return 0, err
 	}
-	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), int64(n.store.Log().End())
+	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), n.store.Log().End()
 	n.machine, err = machine.Open(n.store, machine.Options{
 		Policy: n.policy, Batch: n.batch, Seed: n.seed, Now: func() time.Time { return time.Unix(0, int64(n.now)) },
 		Removed: n.results.Remove, Results: n.results.Transfer, Release: n.results.Release,

@@ -13,7 +13,7 @@ import (
 	"github.com/eddyq/eddyq/internal/machine"
 )
 
-// An action is one request. It writes at most one record, and returns its answer.
+// An action is one request. It returns its answer.
 type action struct {
 	text        string
 	do          func(*node) string
@@ -69,6 +69,10 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 			n = s.push(n)
 		} else {
 			s.command(sc.steps[n])
+		}
+		for s.oneIn(2) {
+			bytes := pick(s.generator, 100, 1000, machine.StepBytes, machine.StepBytes)
+			s.add(fmt.Sprint("step ", bytes), func(m *machine.Machine) (any, error) { return m.Step(bytes) })
 		}
 		if len(s.live) > 0 && s.oneIn(8) {
 			s.interject(pick(s.generator, s.live...))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/durable/faulty"
+	"github.com/eddyq/eddyq/internal/wal"
 )
 
 var crashCount = flag.Int("crashes", 30, "the number of scenarios that are run with crashes")
@@ -30,7 +31,7 @@ func TestCrashes(t *testing.T) {
 		}
 	}
 	t.Log(met)
-	for _, event := range []string{inCommand, inCheckpoint, inRecovery, keptUnanswered, lostUnanswered, "results"} {
+	for _, event := range []string{inCommand, inCatchUp, inCheckpoint, inRecovery, keptUnanswered, lostUnanswered, "results", "checkpoints", "backups"} {
 		if met[event] == 0 && *onlySeed == 0 && !testing.Short() {
 			t.Errorf("the scenarios have no %s", event)
 		}
@@ -40,6 +41,7 @@ func TestCrashes(t *testing.T) {
 // What a simulation counts.
 const (
 	inCommand      = "crashes in a command"
+	inCatchUp      = "crashes while a query or view works through history"
 	inCheckpoint   = "crashes in a checkpoint"
 	inRecovery     = "crashes in a recovery"
 	keptUnanswered = "unanswered commands that were kept"
@@ -111,12 +113,15 @@ func (s *simulation) act(a action) error {
 			return sameLines("the new results", n.news(), wanted)
 		}
 		s.tell("crash in that")
-		s.met[inCommand]++
-		after, wasShown, isKept := n.store.Log().End(), n.shown, false
-		if err := s.recover(n.fs.Reboot(), func(end int64) { isKept = end >= int64(after) && after > before }); err != nil {
+		if s.met[inCommand]++; s.steady.machine.Stats().Lagging > 0 {
+			s.met[inCatchUp]++
+		}
+		after, wasShown, end := n.store.Log().End(), n.shown, before
+		if err := s.recover(n.fs.Reboot(), &end); err != nil {
 			return err
 		}
-		if wasShown && !isKept {
+		isKept := end == after && after > before
+		if wasShown && end == before {
 			return errors.New("readers saw results of a command that was lost")
 		}
 		if a.source != "" && isKept != (n.machine.Recall(a.source, a.key) != nil) {
@@ -133,21 +138,22 @@ func (s *simulation) act(a action) error {
 // upset does, between two actions, what only the shaky service goes through.
 func (s *simulation) upset() error {
 	n := s.shaky
-	if s.IntN(12) == 0 {
+	if s.IntN(16) == 0 {
 		if s.IntN(3) == 0 {
 			n.fs.CrashBefore(1 + s.IntN(25))
 		}
 		s.tell("checkpoint")
+		taken := n.machine.StorageStats().Checkpoints
 		if err := n.checkpoint(); err != nil {
 			return err
 		}
-		if n.fs.Crashed() {
+		if s.met["checkpoints"] += int(n.machine.StorageStats().Checkpoints - taken); n.fs.Crashed() {
 			s.tell("crash in that")
 			s.met[inCheckpoint]++
 			return s.restart()
 		}
 	}
-	if s.IntN(100) == 0 {
+	if s.IntN(300) == 0 {
 		s.tell("restore a backup")
 		s.met["backups"]++
 		restored, err := n.backUp(faulty.New(s.Uint64()))
@@ -171,7 +177,7 @@ func (s *simulation) restart() error {
 
 // recover starts the shaky service on a disk, perhaps with more crashes, and arranges its next one.
 // It tells where the log ended on that disk, unless found is nil.
-func (s *simulation) recover(fs *faulty.FS, found func(end int64)) error {
+func (s *simulation) recover(fs *faulty.FS, found *wal.Position) error {
 	for ; ; fs, found = fs.Reboot(), nil {
 		if s.IntN(4) == 0 {
 			fs.CrashBefore(1 + s.IntN(30))
@@ -181,7 +187,7 @@ func (s *simulation) recover(fs *faulty.FS, found func(end int64)) error {
 			return err
 		}
 		if found != nil {
-			found(end)
+			*found = end
 		}
 		if fs.CrashBefore(0); !fs.Crashed() {
 			fs.CrashBefore(1 + s.IntN(250))
