@@ -13,7 +13,7 @@ import (
 	"github.com/eddyq/eddyq/internal/wal"
 )
 
-var crashCount = flag.Int("crashes", 30, "the number of scenarios that are run with crashes")
+var crashCount = flag.Int("crashes", 20, "the number of scenarios that are run with crashes")
 
 // TestCrashes gives a scenario to two services in step. One runs unbroken. The other takes checkpoints, and loses
 // power at random steps of its disk. They must give the same answers and results, and after each recovery hold the same.

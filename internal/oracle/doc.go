@@ -20,6 +20,7 @@
 //	random_*               the generator
 //	drive, check           running a scenario through a machine, comparing, and shrinking a failure
 //	alone                  the invariant, which needs no model: a query gives alone what it gives in a crowd
+//	crash*                 a service that keeps losing power gives what an unbroken one gives
 //
 // Every source, named query and subquery in a FROM has the same columns, so any of them can stand in any place.
 // To add to the language, write one more expr, from or relation, and have the generator pick it.
@@ -27,4 +28,5 @@
 //	go test ./internal/oracle                          # the usual seeds
 //	go test ./internal/oracle -seeds 20000 -long 20    # more of them; -from sets the first
 //	go test ./internal/oracle -run Short -seed 17      # one again
+//	go test ./internal/oracle -run Crashes -crashes 1000
 package oracle
