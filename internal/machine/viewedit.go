@@ -27,12 +27,12 @@ func (m *Machine) checkViews(e *catalog.Edit, ch *catalog.Change) error {
 		return &catalog.Refusal{Cause: catalog.ErrConflict, At: a.At,
 			Message: fmt.Sprintf("the view %q is %s, so it cannot be paused or resumed: rebuild it", v.query.Name, v.State)}
 	}
-	if e.Verb == catalog.Reload || e.Verb == catalog.Restart || isForced(e, ch) {
+	if e.Verb == catalog.Reload || isForced(e, ch) {
 		return nil
 	}
 	for _, s := range ch.Successions {
 		v := m.rewritten(s)
-		if v == nil || truncated(ch, s.New) != "" || !asksFor(ch, s.New) {
+		if v == nil || truncated(ch, s.New) != "" || !asksFor(ch, s.New) || e.Verb == catalog.Restart && v.State == views.Failed {
 			continue
 		}
 		if stream := m.wouldLose(v, ch); stream != "" {

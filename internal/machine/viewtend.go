@@ -31,6 +31,7 @@ func (m *Machine) restartAt(v *view) int64 {
 // RestartViews does what auto_restart calls for, and returns the names of the views that it restarted: those that an
 // earlier process started, and those that have failed and waited long enough. Call it a few times a second.
 func (m *Machine) RestartViews() (names []string, err error) {
+	m.Tick() // what the history retains depends on the time
 	m.defining.Lock()
 	defer m.defining.Unlock()
 	e := catalog.Edit{Verb: catalog.Restart}
@@ -48,14 +49,14 @@ func (m *Machine) dueViews() (due []*catalog.Query) {
 	defer m.mu.Unlock()
 	isDue := func(v *view) bool {
 		at := m.restartAt(v)
-		return at != 0 && at <= m.now || v.isOld && v.query.View.AutoRestart && !v.paused && v.State != views.Failed
+		v.isOld = v.isOld && v.query.View.AutoRestart && !v.paused && v.State != views.Failed
+		return at != 0 && at <= m.now || v.isOld
 	}
 	var candidates []*view
 	for _, v := range m.views.byName {
 		if isDue(v) {
 			candidates = append(candidates, v)
 		}
-		v.isOld = false
 	}
 	if candidates == nil {
 		return nil
@@ -75,7 +76,9 @@ func (m *Machine) dueViews() (due []*catalog.Query) {
 		}
 	}
 	for _, v := range candidates {
-		if !needed[v.query] {
+		if needed[v.query] {
+			v.isOld = false
+		} else {
 			due = append(due, v.query)
 		}
 	}

@@ -37,12 +37,14 @@ func (s *Server) alterView(action catalog.Action) handler {
 		if err != nil {
 			return err
 		}
-		if _, err := s.options.Machine.Edit(e); err != nil {
+		got, err := s.options.Machine.Edit(e)
+		if err != nil {
 			if refusal, ok := errors.AsType[*catalog.Refusal](err); ok {
 				refusal.At = catalog.Position{} // the client wrote no statement
 			}
 			return s.explainChange(r, err)
 		}
+		_ = s.catchUp(r, got.Replaced...) // if the wait is cut short, the answer says that it is PROCESSING
 		return s.getDefinition("view")(w, r)
 	}
 }

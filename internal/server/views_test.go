@@ -349,13 +349,13 @@ func TestAutoRestartBacksOffAfterAFailure(t *testing.T) {
 		r.push(3)
 		r.expect("GET /v1/views/v", "", `200 …"state":"FAILED"…limits.instant_results…"restart_at":"2026-03-04T12:00:01…`)
 		r.expect("GET /v1/views/manual/rows", "", "409 …")
-		for _, backOff := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
+		for i, backOff := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
 			restart()
 			r.wait(backOff - time.Millisecond)
 			r.restarts("")
 			r.wait(time.Millisecond)
 			r.restarts("v")
-			r.went("v", "… RESTARTED PROCESSING FAILED")
+			r.went("v", "… IDLE FAILED"+strings.Repeat(" RESTARTED PROCESSING FAILED", i+1))
 			r.gives("v", "1+1")
 		}
 		r.wait(25 * time.Hour)
