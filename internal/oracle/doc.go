@@ -19,6 +19,7 @@
 //	open                   what the model does not answer, and why
 //	random_*               the generator
 //	drive, check           running a scenario through a machine, comparing, and shrinking a failure
+//	restart                the same through a log, with reloads, checkpoints and restarts
 //	alone                  the invariant, which needs no model: a query gives alone what it gives in a crowd
 //	crash*                 a service that keeps losing power gives what an unbroken one gives
 //

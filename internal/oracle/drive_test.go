@@ -23,6 +23,7 @@ type outcome map[string][]result
 type driver struct {
 	*scenario
 	machine  *machine.Machine
+	service  *service // nil for a machine with no log
 	random   *rand.Rand
 	now      instant
 	readings outcome // by [readingKey]
@@ -52,6 +53,14 @@ func drive(h *history, deliver func(*engine.Results)) (_ report, err error) {
 		Policy: h.policy, Batch: h.batch, Seed: h.seed, Replay: h.isReplay, Deliver: deliver,
 		Now: func() time.Time { return time.Unix(0, int64(d.now)) },
 	}
+	if h.isLogged() {
+		d.service = newService(options)
+		if d.machine, err = d.service.start(); err != nil {
+			return report{}, err
+		}
+		defer func() { _ = d.service.folder.Close() }()
+		return d.finish()
+	}
 	if slices.ContainsFunc(h.stored, func(s *stored) bool { return s.onDisk }) {
 		folder, err := store.Open(store.Options{FS: vfs.NewMem(), Path: "data", CacheBytes: 1 << 10})
 		if err != nil {
@@ -60,20 +69,22 @@ func drive(h *history, deliver func(*engine.Results)) (_ report, err error) {
 		defer folder.Close()
 		options.Space = spill.In(folder)
 	}
-	if d.machine, err = machine.New(nil, options); err == nil {
-		err = d.run()
+	if d.machine, err = machine.New(nil, options); err != nil {
+		return report{}, err
 	}
-	if err != nil {
+	return d.finish()
+}
+
+func (d *driver) finish() (report, error) {
+	if err := d.run(); err != nil {
 		return report{}, err
 	}
 	return report{d.machine.Stats(), d.readings}, nil
 }
 
 func (d *driver) run() error {
-	for _, f := range d.declarations() {
-		if _, err := d.machine.Define(f.name, []byte(f.text), ""); err != nil {
-			return err
-		}
+	if err := d.define("", d.declarations()...); err != nil {
+		return err
 	}
 	if d.until != never {
 		d.machine.StopAt(int64(d.until))
@@ -92,6 +103,9 @@ func (d *driver) run() error {
 		} else if err := d.command(n); err != nil {
 			return fmt.Errorf("%v: %w", d.steps[n], err)
 		}
+		if err := d.disturb(); err != nil {
+			return fmt.Errorf("after %v: %w", d.steps[n], err)
+		}
 		if d.isReplay && n >= lastDefinition && d.random.IntN(3) == 0 {
 			d.promise(n)
 		}
@@ -109,14 +123,13 @@ func (d *driver) command(n int) (err error) {
 		d.now = instant(s)
 		d.machine.Tick()
 	case define:
-		f := s.query.file()
-		_, err = d.machine.Define(f.name, []byte(f.text), "")
+		err = d.define(s.query.name, s.query.file())
 	case read:
 		err = d.read(s.query, n)
 	case advance:
 		_, err = d.machine.Advance(d.machine.Source(s.source.name), int64(s.to))
 	case drop:
-		err = d.machine.RemoveQuery(s.query.name)
+		err = d.drop(s.query.name)
 	case put:
 		names, rows := instanceRows(s)
 		err = d.machine.AddInstances(s.query.name, names, rows)
@@ -147,7 +160,9 @@ func (d *driver) push(n int) int {
 	if !slices.Contains(in.Deletes, true) {
 		in.Deletes = nil
 	}
-	d.machine.Push(in)
+	if d.machine.Push(in); d.isLogged() && !s.isTimed && !s.isTable {
+		d.machine.Tick() // so that the clock follows the stamps at once, and not at the next command
+	}
 	return n + in.Rows.Len - 1
 }
 

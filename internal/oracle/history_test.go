@@ -42,7 +42,7 @@ func newHistory(sc *scenario) *history {
 	for n, s := range sc.steps {
 		switch s := s.(type) {
 		case tick:
-			wall, arrival = instant(s), max(arrival, instant(s))
+			wall, arrival = max(wall, instant(s)), max(arrival, instant(s))
 		case advance:
 			l := h.of[s.source]
 			l.greatest = max(l.greatest, s.to+1+s.source.lateness)
@@ -56,6 +56,9 @@ func newHistory(sc *scenario) *history {
 				arrival += 2
 				e := &event{row: s.row, at: arrival, arrived: n, ordered: n}
 				l.arrived, l.ordered = append(l.arrived, e), append(l.ordered, e)
+				if sc.isLogged() { // a log's clock is never behind its stamps
+					wall = arrival
+				}
 			}
 		}
 		h.arrival = append(h.arrival, arrival)
