@@ -183,9 +183,12 @@ func (m *Machine) release(v *view) {
 		return
 	}
 	if deliver := m.options.Release; deliver != nil && from < v.tape.Count {
-		from = max(from, v.tape.Count-min(v.tape.Count, mostReleased))
-		archive.Each(v.shown, from, func(seq uint64, text []byte) { deliver(v.query.Name, seq, text) })
-		deliver(v.query.Name, v.shown.Seq(), nil) // a replay may find that they have been erased since
+		// A stored rewrite is nothing new, and would only push other queries' results out.
+		if v.query.View.Topic || before.ID == v.tape.ID {
+			from = max(from, v.tape.Count-min(v.tape.Count, mostReleased))
+			archive.Each(v.shown, from, func(seq uint64, text []byte) { deliver(v.query.Name, seq, text) })
+		}
+		deliver(v.query.Name, v.shown.Seq(), nil) // whatever was left out, or in a replay has been erased since
 	}
 	if before.ID != v.tape.ID {
 		archive.Erase(before.Tape)

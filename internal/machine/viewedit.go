@@ -208,7 +208,7 @@ func (m *Machine) removeView(name string) {
 // startViews readies the views among some queries that are about to be added to the engine.
 func (m *Machine) startViews(queries []*catalog.Query) {
 	for _, q := range queries {
-		if q.View == nil || m.options.Runs != nil && !m.options.Runs(q.Name) {
+		if q.View == nil {
 			continue
 		}
 		v := m.views.named(q.Name)
