@@ -32,15 +32,29 @@ type served struct {
 	stop   func()
 }
 
-func serve(b *testing.B, t *Trial) *served {
-	rules := strings.Replace(t.Rules, "params: params.csv, ", "", 1)
-	address, err := service.ParseAddress("127.0.0.1:0", false)
-	if err != nil {
+func serve(b *testing.B, t *Trial) *served { return serveFrom(b, t, b.TempDir()) }
+
+// serveFrom keeps the service's data in a folder, or in memory if the path is empty.
+func serveFrom(b *testing.B, t *Trial, path string) *served {
+	c := service.Config{Rules: strings.Replace(t.Rules, "params: params.csv, ", "", 1)}
+	c.Storage.Path = path
+	s := startService(b, c)
+	if !s.post("/v1/queries/q/params", []byte(t.Params)) {
+		b.FailNow()
+	}
+	s.Machine().Tick() // which builds the indexes
+	runtime.GC()
+	return s
+}
+
+func startService(b *testing.B, c service.Config) *served {
+	var err error
+	if c.Address, err = service.ParseAddress("127.0.0.1:0", false); err != nil {
 		b.Fatal(err)
 	}
-	s := &served{b: b, client: &http.Client{Transport: &http.Transport{WriteBufferSize: 128 << 10}}}
-	s.Service, err = service.Open(service.Config{Rules: rules, Workers: runtime.GOMAXPROCS(0), Address: address, Log: slog.New(slog.DiscardHandler)})
-	if err != nil {
+	c.Workers, c.Log = runtime.GOMAXPROCS(0), slog.New(slog.DiscardHandler)
+	s := &served{b: b, client: &http.Client{Transport: &http.Transport{WriteBufferSize: 128 << 10, MaxIdleConnsPerHost: 16}}}
+	if s.Service, err = service.Open(c); err != nil {
 		b.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(b.Context())
@@ -52,11 +66,6 @@ func serve(b *testing.B, t *Trial) *served {
 			b.Error("the service failed")
 		}
 	}
-	if !s.post("/v1/queries/q/params", []byte(t.Params)) {
-		b.FailNow()
-	}
-	s.Machine().Tick() // which builds the indexes
-	runtime.GC()
 	return s
 }
 
