@@ -89,7 +89,7 @@ type aging struct {
 	store *store.Store
 	*machine.Machine
 	trades int
-	pauses []time.Duration
+	last   machine.StorageStats // after the last checkpoint
 }
 
 func (a *aging) check(err error) {
@@ -107,28 +107,36 @@ func (a *aging) open(path string) {
 	a.check(err)
 }
 
-// trade sends at least so many rows, and stops at the worst moment for a crash: when a checkpoint has come due.
+// trade sends at least so many rows, and stops at the worst moment for a crash: when a checkpoint has come due,
+// and rows have gone on for as long as it would take to write.
 func (a *aging) trade(rows int) {
 	draws, source := rowDraws(), a.Source("trades")
 	batch := column.NewBatch(source.Stream.Types()...)
-	for end := a.trades + rows; ; {
-		if isDue := a.CheckpointIsDue(); isDue && a.trades >= end {
-			return
-		} else if isDue {
-			a.check(a.Checkpoint())
-			a.pauses = append(a.pauses, a.StorageStats().CheckpointPause)
-		}
+	send := func() {
 		for batch.Reset(); batch.Len < 10*batchRows; a.trades++ {
-			price := Cents(draws.IntN(prices * 987 / 1000)) // which passes about one alert for every 7 rows
+			price := Cents(draws.IntN(prices * 987 / 1000)) // few of which pass an alert
 			batch.AppendValues(column.IntValue(int64(a.trades)), column.StringValue(Symbol(draws.IntN(symbols)).String()), column.DoubleValue(price.Float()))
 		}
 		_, err := a.Offer(machine.Input{Source: source, Rows: batch}, machine.BadRows{})
 		a.check(err)
 	}
+	for end := a.trades + rows; ; send() {
+		if !a.CheckpointIsDue() {
+			continue
+		}
+		if a.trades >= end {
+			break
+		}
+		a.check(a.Checkpoint())
+		a.last = a.StorageStats()
+	}
+	for start := time.Now(); time.Since(start) < a.last.CheckpointTook-a.last.CheckpointPause; {
+		send()
+	}
 }
 
 // BenchmarkRestart times a start after a crash, with a million instances and ten million rows in windows,
-// once the service has taken that many rows, and again after three times as many more.
+// once the service has taken that many rows, and again after twice as many more.
 func BenchmarkRestart(b *testing.B) {
 	for b.Loop() {
 		a, path := &aging{b: b}, b.TempDir()
@@ -141,7 +149,7 @@ func BenchmarkRestart(b *testing.B) {
 			if i > 0 {
 				a.open(path)
 			}
-			a.trade((1 + 2*i) * restartRows)
+			a.trade((1 + i) * restartRows)
 			want := a.Stats().Results
 			a.check(a.store.Close()) // with no checkpoint
 			a.Machine, a.store = nil, nil
@@ -149,7 +157,8 @@ func BenchmarkRestart(b *testing.B) {
 			a.timeRestart(path, age, want)
 		}
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(a.pauses[len(a.pauses)-1].Milliseconds()), "pause-ms")
+		b.ReportMetric(float64(a.last.CheckpointPause.Milliseconds()), "pause-ms")
+		b.ReportMetric(a.last.CheckpointTook.Seconds(), "checkpoint-s")
 	}
 }
 

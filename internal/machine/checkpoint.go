@@ -38,18 +38,20 @@ const catalogSection = "catalog"
 
 // save returns a checkpoint, in pieces, if one may be taken. Each section is its name, its size and its bytes.
 func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err error) {
+	room := m.checkpointRoom()
 	put := func(name string, write func(*snap.Coder)) {
 		if m.options.Volatile {
 			return
 		}
-		var head, body snap.Coder
-		write(&body)
+		var head snap.Coder
+		body := snap.NewWriter(room)
+		write(body)
 		if err == nil && body.Err() != nil {
 			err = fmt.Errorf("its section %q: %w", name, body.Err())
 		}
 		size := 0
 		for _, chunk := range body.Chunks() {
-			size += len(chunk)
+			size, room = size+len(chunk), chunk[len(chunk):]
 		}
 		head.String(&name)
 		head.Len(size)
@@ -74,6 +76,19 @@ func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err erro
 	}
 	taken.pause = time.Since(start)
 	return chunks, taken, true, err
+}
+
+// checkpointRoom returns an empty buffer that is a little larger than the last checkpoint. Most of the cost of a copy
+// into fresh memory is in its page faults, so those are taken here, before rows have to wait.
+func (m *Machine) checkpointRoom() []byte {
+	m.mu.Lock()
+	size := m.saves.last.size
+	m.mu.Unlock()
+	room := make([]byte, size+size/4)
+	for at := 0; at < len(room); at += 4 << 10 {
+		room[at] = 1
+	}
+	return room[:0]
 }
 
 // restore loads a checkpoint into a new machine.

@@ -8,7 +8,7 @@ import (
 
 // A checkpoint is due after this much work, so much log or so much time. Each bound rises with the cost of the last.
 const (
-	leastWork  = 3 * time.Second // which is about how long the log would take to apply again
+	leastWork  = 2 * time.Second // which is about how long the log would take to apply again
 	leastBytes = 64 << 20
 	leastAge   = time.Minute
 )
@@ -40,7 +40,7 @@ func (m *Machine) CheckpointIsDue() bool {
 	if m.options.Volatile {
 		return written >= m.options.HistoryBytes/4 && written > 0
 	}
-	if m.busy >= max(leastWork, 10*last.pause) || written >= int64(max(leastBytes, last.size)) {
+	if m.busy >= max(leastWork, 5*last.pause) || written >= int64(max(leastBytes, last.size)) {
 		return true
 	}
 	return time.Duration(m.now-last.tick) >= max(leastAge, 100*last.took) && (written > 0 || m.needed() > last.needed)

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// apart is the size from which a list is written as a chunk of its own.
+// apart is the size from which a list is written as a chunk of its own, if the buffer has no room for it.
 const apart = 1 << 18
 
 var isLittleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
@@ -29,7 +29,7 @@ func Numbers[T ~bool | ~uint8 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~float64](
 	switch {
 	case c.reading:
 		c.data = c.data[copy(memory, c.data):]
-	case size >= apart:
+	case size >= apart && size > cap(c.data)-len(c.data):
 		memory = slices.Clone(memory)
 		c.full, c.data = append(c.full, c.data, memory), c.data[len(c.data):]
 	default:
