@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
@@ -32,7 +33,7 @@ func (m *Machine) sections() []section {
 
 // mayCheckpoint reports whether all of the machine's state can be saved as it stands. While it cannot,
 // nothing is dropped from the log.
-func (m *Machine) mayCheckpoint() bool { return !m.cohorts.anyLags() }
+func (m *Machine) mayCheckpoint() bool { return !m.cohorts.anyLags() && !m.journal.broken.Load() }
 
 const catalogSection = "catalog"
 
@@ -68,6 +69,7 @@ func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err erro
 	}
 	start := time.Now()
 	taken.place, taken.tick, taken.busy, taken.needed = m.place, m.now, m.busy, m.needed()
+	taken.read, m.saves.read = m.saves.read, math.MaxUint64
 	for _, l := range m.ledgers.byName {
 		m.forgetKeys(&l.keys)
 	}

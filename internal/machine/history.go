@@ -45,6 +45,7 @@ func (m *Machine) readHistory(from, to uint64, most int, wants func(s *catalog.S
 	if from >= to {
 		return from, nil
 	}
+	m.saves.read = min(m.saves.read, from)
 	var rows column.Batch
 	next = from
 	var fault error

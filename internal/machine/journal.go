@@ -26,6 +26,10 @@ type Log interface {
 // ErrNotLogged is wrapped by the error for a command that was not applied, because the log could not be written.
 var ErrNotLogged = errors.New("the log cannot be written, so nothing was applied")
 
+// errBroken is the error for every command after one has panicked. The state then no longer follows from the log,
+// so nothing more may come of it.
+var errBroken = errors.New("eddyq met an internal fault, which its log shows, and takes no more changes until it is restarted")
+
 // A journal puts commands in the log before they are applied.
 //
 // It has no goroutine. A caller queues its command, and the first to get the turn to write takes the whole queue as
@@ -42,6 +46,7 @@ type journal struct {
 	probed int64         // the tick of the last write that failed
 
 	applying sync.Mutex
+	broken   atomic.Bool              // see errBroken
 	fault    atomic.Pointer[logFault] // nil unless the last write failed
 
 	records, bytes, syncs, failures atomic.Uint64
@@ -115,15 +120,23 @@ func (j *journal) lead(m *Machine) {
 		e.taken, e.tick = true, j.clock
 		j.clock += e.stamps
 	}
-	j.write(group)
+	if !j.broken.Load() {
+		j.write(group)
+	}
 	j.applying.Lock()
 	defer j.applying.Unlock()
 	<-j.turn
-	for _, e := range group {
-		if e.err == nil {
-			m.applyLogged(e)
+	defer func() {
+		for _, e := range group { // after a panic
+			e.err = errBroken
+			e.ended <- struct{}{}
 		}
-		e.ended <- struct{}{}
+	}()
+	for ; len(group) > 0; group = group[1:] {
+		if e := group[0]; e.err == nil {
+			e.err = m.applyLogged(e)
+		}
+		group[0].ended <- struct{}{}
 	}
 }
 
@@ -154,13 +167,18 @@ func (j *journal) write(group []*entry) {
 	j.syncNanos.Add(int64(time.Since(start)))
 }
 
-func (m *Machine) applyLogged(e *entry) {
+func (m *Machine) applyLogged(e *entry) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	start := time.Now()
+	if m.journal.broken.Load() {
+		return errBroken
+	}
+	start, ended := time.Now(), false
+	defer func() { m.journal.broken.Store(!ended) }()
 	m.enter(e.tick, len(e.data), e.next)
 	e.apply()
-	m.busy += time.Since(start)
+	m.busy, ended = m.busy+time.Since(start), true
+	return nil
 }
 
 // A place is how far a machine has got in its log.
@@ -178,9 +196,12 @@ func (m *Machine) enter(now int64, size int, next uint64) {
 
 func (p *place) pass(size int, next uint64) { *p = place{p.next, next, size, p.volume + int64(size)} }
 
-// LogFault returns why the log cannot be written, or nil if it can. The error wraps [ErrNotLogged].
+// LogFault returns why the log cannot be written, or nil if it can.
 func (m *Machine) LogFault() error {
 	if m.journal != nil {
+		if m.journal.broken.Load() {
+			return errBroken
+		}
 		if fault := m.journal.fault.Load(); fault != nil {
 			return fault.err
 		}

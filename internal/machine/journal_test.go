@@ -66,7 +66,7 @@ func (l *logged) crash() {
 	l.t.Helper()
 	before := l.results
 	l.disk = l.disk.Reboot()
-	l.must(l.store.Close())
+	_ = l.store.Close() // on a disk that no longer matters
 	if l.open(); !slices.Equal(l.results, before) {
 		l.t.Fatalf("recovery gave %d results in place of %d:\n%.500s\n%.500s", len(l.results), len(before), fmt.Sprint(l.results), fmt.Sprint(before))
 	}
@@ -323,5 +323,46 @@ queries:
 	}
 	if got, err := l.Edit(given); err != nil || !got.IsEmpty() {
 		t.Errorf("the same definition again: %+v, %v", got, err)
+	}
+}
+
+func TestExpiredHistoryMakesRoomOnAFullDisk(t *testing.T) {
+	l := newLogged(t, `streams: {s: {columns: {n: int}, retain: 1m}}`, Options{})
+	for n := range 100 {
+		l.send("s", slices.Repeat([]int{n}, 125)...)
+	}
+	l.must(l.Checkpoint())
+	l.edit(catalog.Edit{Verb: catalog.Put, Kind: "query", Name: "q", Text: []byte(`{sql: "SELECT n FROM s", from: earliest}`)})
+	l.must(l.CatchUp(t.Context(), "q"))
+	l.disk.SetRoom(0)
+	full := l.StorageStats().LogSize
+	if l.pass(time.Hour); l.Checkpoint() == nil || l.StorageStats().LogSize != full {
+		t.Error("history went that a replay of the query needs")
+	}
+	l.disk.SetRoom(-1)
+	l.crash()
+	l.must(l.Checkpoint())
+	l.disk.SetRoom(0)
+	if l.pass(time.Hour); l.Checkpoint() == nil || l.StorageStats().LogSize > full/4 {
+		t.Errorf("%d bytes of log are left of %d", l.StorageStats().LogSize, full)
+	}
+	l.disk.SetRoom(-1)
+	l.crash()
+}
+
+func TestNothingIsAppliedAfterAPanic(t *testing.T) {
+	l := newLogged(t, `{streams: {s: {columns: {n: int}}}, queries: [{name: q, sql: "SELECT n FROM s"}]}`, Options{})
+	l.Machine.options.Deliver = func(*engine.Results) { panic("a fault") }
+	func() {
+		defer func() { _ = recover() }() // as net/http does
+		l.send("s", 1)
+	}()
+	if _, err := l.Offer(Input{Source: l.Source("s"), Rows: numbers(2)}, BadRows{}); err == nil || l.LogFault() == nil {
+		t.Error("it went on")
+	}
+	l.must(l.Checkpoint())
+	l.must(l.store.Close())
+	if l.open(); len(l.results) != 1 {
+		t.Errorf("the restart gave %q", l.results)
 	}
 }

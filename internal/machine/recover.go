@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -39,7 +40,7 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.saves.last = checkpointed{place: m.place, size: len(saved), tick: m.now}
+	m.saves.last, m.saves.read = checkpointed{place: m.place, size: len(saved), tick: m.now}, math.MaxUint64
 	replayStart := time.Now()
 	replayed, err := m.replayLog()
 	if err != nil {

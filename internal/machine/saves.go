@@ -17,12 +17,14 @@ const (
 type saves struct {
 	one   sync.Mutex   // held while one is taken; it comes before defining
 	last  checkpointed // guarded by the machine's mu, like stats
+	read  uint64       // the first position of history that the records since then have read, and so would read again
 	stats StorageStats
 }
 
 type checkpointed struct {
 	place       place
 	needed      uint64 // the first position that was kept in the log
+	read        uint64 // as in saves, until then
 	size        int
 	tick        int64
 	pause, took time.Duration
@@ -65,12 +67,20 @@ func (m *Machine) Checkpoint() error {
 	}
 	taken.took = time.Since(start)
 	if m.noteCheckpoint(taken, err); err != nil {
-		return err
+		return errors.Join(err, m.log.Drop(m.neededWithout(taken)))
 	}
 	if m.space != nil {
 		err = m.space.Release(m.marked)
 	}
 	return errors.Join(err, m.log.Drop(taken.needed))
+}
+
+// neededWithout returns the first position that is needed after a checkpoint has failed. History that has expired
+// can mostly go all the same, or a disk that the log has filled would never have room for a checkpoint again.
+func (m *Machine) neededWithout(failed checkpointed) uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return min(failed.needed, m.saves.read, m.saves.last.place.next)
 }
 
 func (m *Machine) noteCheckpoint(taken checkpointed, err error) {
@@ -79,6 +89,7 @@ func (m *Machine) noteCheckpoint(taken checkpointed, err error) {
 	s := &m.saves.stats
 	if err != nil {
 		s.CheckpointFailures++
+		m.saves.read = min(m.saves.read, taken.read)
 		return
 	}
 	m.busy -= taken.busy

@@ -42,10 +42,12 @@ func (l storeLog) Read(from uint64, visit func([]byte, uint64) bool) error {
 
 func (l storeLog) Drop(before uint64) error {
 	log := l.store.Log()
-	if wal.Position(before) == log.End() { // the segment that is being written is never deleted
-		if err := log.Roll(); err != nil {
-			return err
-		}
+	if err := log.DeleteBefore(wal.Position(before)); err != nil || wal.Position(before) < log.End() {
+		return err
+	}
+	// The segment that is being written is never deleted. Starting another needs room, so it comes second.
+	if err := log.Roll(); err != nil {
+		return err
 	}
 	return log.DeleteBefore(wal.Position(before))
 }

@@ -48,7 +48,9 @@ func (m *Machine) tickLogged() int64 {
 	defer j.applying.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	j.clock = max(j.clock, int64(m.tickNow()))
+	if j.clock = max(j.clock, int64(m.tickNow())); j.broken.Load() {
+		return j.clock
+	}
 	m.unkept = true
 	defer func() { m.unkept = false }()
 	if fault := j.fault.Load(); fault != nil && j.clock-j.probed >= probeEvery {

@@ -1,6 +1,11 @@
 package server
 
-import "net/http"
+import (
+	"errors"
+	"net/http"
+
+	"github.com/eddyq/eddyq/internal/machine"
+)
 
 var errStopping = refusalf(http.StatusServiceUnavailable, "eddyq is stopping, and takes no more rows")
 
@@ -12,8 +17,10 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) error {
 	if s.draining.Err() != nil {
 		return errStopping
 	}
-	if err := s.options.Machine.LogFault(); err != nil {
+	if err := s.options.Machine.LogFault(); errors.Is(err, machine.ErrNotLogged) {
 		return notLogged(http.StatusServiceUnavailable, err)
+	} else if err != nil {
+		return refusalf(http.StatusServiceUnavailable, "%v", err)
 	}
 	return writeText(w, "eddyq is ready.\n")
 }

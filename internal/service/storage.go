@@ -67,7 +67,7 @@ func (s *Service) backup() func(io.Writer) error {
 func (s *Service) keepStorage(ctx context.Context) {
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
-	var failed time.Time
+	var retry time.Time
 	for wasWritable := true; ; {
 		select {
 		case <-ticker.C:
@@ -81,11 +81,12 @@ func (s *Service) keepStorage(ctx context.Context) {
 		case fault == nil && !wasWritable:
 			s.log.Info("The log can be written again")
 		}
-		if wasWritable = fault == nil; time.Since(failed) < retryAfter || !s.machine.CheckpointIsDue() {
+		if wasWritable = fault == nil; time.Now().Before(retry) || !s.machine.CheckpointIsDue() {
 			continue
 		}
+		start := time.Now()
 		if err := s.machine.Checkpoint(); err != nil {
-			failed = time.Now()
+			retry = time.Now().Add(max(retryAfter, 10*time.Since(start)))
 			s.log.Error("A checkpoint failed: nothing is lost, but the log grows until one succeeds", "err", err)
 		}
 	}
