@@ -103,10 +103,13 @@ func (d *Disk) pages(after, to int64, p *Page, visit func(*Page) bool, event fun
 	}
 }
 
-// Reach returns an instant past after, up to which about n rows at most enter, and as many expire.
+// Reach returns an instant past after, up to which about n rows at most expire, and as many enter late.
+// What happens just as rows come is for their stream's SteM to tell.
 func (r *DiskReader) Reach(after int64, n int) int64 {
-	d := r.disk
-	reach := r.entries.reach(d, after, n, d.spec.Edge(after), d.spec.Reached)
+	d, reach := r.disk, int64(window.Never)
+	if d.spec.Slide != 0 || d.spec.Delay != 0 {
+		reach = r.entries.reach(d, after, n, d.spec.Edge(after), d.spec.Reached)
+	}
 	if d.spec.Range != window.NoLimit {
 		reach = min(reach, r.expiries.reach(d, after, n, d.spec.Gone(after), d.spec.Expiry))
 	}

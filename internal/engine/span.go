@@ -55,10 +55,11 @@ func reach(c *compile.Clock, n int) int64 {
 			for i, item := range f.Items {
 				if f.Behind {
 					return c.At + 1
-				} else if f.Starts(i) && item.Disk != nil {
-					to = min(to, item.Disk.Reach(c.At, n))
 				} else if f.Starts(i) {
 					to = min(to, item.Reader.Reach(c.At, n))
+				}
+				if item.Disk != nil && f.Starts(i) && f.Index.Members() > 0 {
+					to = min(to, item.Disk.Reach(c.At, n))
 				}
 			}
 		} else if step.Node.Scheduler != nil {
