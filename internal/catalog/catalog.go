@@ -35,6 +35,7 @@ type Catalog struct {
 
 	names   namespace
 	readers map[string]map[*Query]struct{} // by the folded name that their SQL has
+	stored  bool                           // see NewStored
 	serial  uint64                         // of the latest query or source
 }
 

@@ -113,6 +113,9 @@ func (s *scope) adopt(def *rulefile.Query, q *Query, prepared *queries.Prepared)
 		q.ArrivalWindows = union(q.ArrivalWindows, w.arrivalWindows...)
 	}
 	for _, input := range q.Reads {
-		q.Windows, q.ArrivalWindows = union(q.Windows, input.Windows...), union(q.ArrivalWindows, input.ArrivalWindows...)
+		if input.Outcome == nil {
+			q.Windows, q.ArrivalWindows = union(q.Windows, input.Windows...), union(q.ArrivalWindows, input.ArrivalWindows...)
+		}
 	}
+	q.Outcome = s.base.newOutcome(q)
 }

@@ -23,8 +23,9 @@ type Query struct {
 	SQL         string
 	More        []string // the further SELECTs INTO its name
 	Options     queries.Options
-	View        *View // nil unless it is one
-	From        From  // where it starts when it is created; a query that replaces it starts warm
+	View        *View    // nil unless it is one
+	From        From     // where it starts when it is created; a query that replaces it starts warm
+	Outcome     *Outcome // nil unless it is a view that has one
 	Description string
 	IsStream    bool          // whether its results are a stream, rather than a relation
 	Plain       bool          // a plain filter, which waits for no clock

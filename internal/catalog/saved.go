@@ -35,7 +35,7 @@ func Restore(from *snap.Coder) (*Catalog, error) {
 		return nil, from.Err()
 	}
 	// The limits may have been lowered since a definition passed them.
-	c, most := New(), math.MaxInt/2
+	c, most := NewStored(), math.MaxInt/2
 	c.Limits.QueryText, c.Limits.QueryDepth, c.Limits.InList, c.Limits.RuleFileSize = most, most, most, most
 	all := &rulefile.Rules{Limits: c.Limits}
 	for _, e := range edits {

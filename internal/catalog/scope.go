@@ -77,6 +77,8 @@ func (s *scope) Query(name string) *queries.Prepared {
 	case q == nil:
 	case !slices.Contains(s.reader.Reads, q):
 		s.waits = true
+	case q.Outcome != nil:
+		return q.Outcome.read
 	case q.prepared == nil:
 		s.worst = broken
 	default:

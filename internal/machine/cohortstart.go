@@ -61,7 +61,7 @@ func (m *Machine) hostOf(q *catalog.Query) (host *cohort, isWhole bool) {
 	for _, input := range q.Reads {
 		member := m.cohorts.members[input.Name]
 		switch {
-		case input.Plain: // it has no state
+		case !input.HasState():
 		case member == nil:
 			isWhole = false
 		case host == nil:

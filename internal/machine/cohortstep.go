@@ -225,7 +225,7 @@ func (m *Machine) reviewIsDue() bool {
 
 // mayLeave is false for a member that reads another, as the main engine lacks the state of that.
 func (m *Machine) mayLeave(q *member) bool {
-	return q.cohort != nil && !slices.ContainsFunc(q.Reads, func(input *catalog.Query) bool { return !input.Plain && m.cohorts.members[input.Name] != nil })
+	return q.cohort != nil && !slices.ContainsFunc(q.Reads, func(input *catalog.Query) bool { return input.HasState() && m.cohorts.members[input.Name] != nil })
 }
 
 // review takes the hand-over of each query in a live cohort a step further.

@@ -70,7 +70,7 @@ func (m *Machine) addQuery(q *catalog.Query) error {
 	if m.options.Runs != nil && !m.options.Runs(q.Name) {
 		return nil
 	}
-	if err := m.provideViewTable(q); err != nil {
+	if err := m.provideViews(q); err != nil {
 		return err
 	}
 	if err := m.lodge(q, plan); err != nil {

@@ -194,5 +194,5 @@ func (m *Machine) stopQuery(q *catalog.Query, deleted bool) error {
 	if delete(m.queries, q); deleted && m.options.Removed != nil {
 		m.options.Removed(q.Name)
 	}
-	return m.dislodge(q.Name)
+	return errors.Join(m.dislodge(q.Name), m.dropOutcome(q))
 }

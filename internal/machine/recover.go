@@ -21,7 +21,7 @@ import (
 // The caller closes the store, after the machine's last command.
 func Open(from *store.Store, o Options) (*Machine, error) {
 	start := time.Now()
-	m := newMachine(catalog.New(), o)
+	m := newMachine(catalog.NewStored(), o)
 	m.store, m.log = from, storeLog{from}
 	if o.Space == nil {
 		m.space = spill.In(from)

@@ -92,6 +92,9 @@ func (p restoredPlans) Source(name string) plan.Source {
 	if catalog.IsViewTable(name) {
 		return catalog.ViewTable
 	}
+	if t := p.m.catalog.OutcomeTable(name); t != nil {
+		return t
+	}
 	if s := p.m.catalog.Source(name); s != nil {
 		return s.Plan()
 	}

@@ -73,7 +73,7 @@ func (c startSelect) apply(m *Machine) error {
 	m.stopSelect(c.name, nil) // in a replay, one whose end could not be logged
 	m.selects[c.name] = c.checked
 	plan, _ := c.checked.TakePlan()
-	err := cmp.Or(m.provideViewTable(c.checked.Query), m.lodge(c.checked.Query, plan))
+	err := cmp.Or(m.provideViews(c.checked.Query), m.lodge(c.checked.Query, plan))
 	defer m.cohorts.tidy()
 	if err != nil {
 		m.stopSelect(c.name, err)

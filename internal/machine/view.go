@@ -205,16 +205,7 @@ func (m *Machine) freeze(v *view) {
 	if running == nil || running.IsStream || v.withholds() || v.dropsResults() {
 		return
 	}
-	types := make([]column.Type, len(running.Columns))
-	for i, c := range running.Columns {
-		types[i] = c.Type
-	}
-	v.frozen = &frozenRows{running.Columns, column.NewBatch(types...)}
-	m.engineOf(running.Name).Contents(running.Name, func(results *engine.Results) {
-		for _, r := range results.List {
-			v.frozen.rows.AppendRow(results.Rows, int(r.Row))
-		}
-	})
+	v.frozen = &frozenRows{running.Columns, m.copyContents(running.Name, running.Columns)}
 }
 
 // setState moves a view into a state, and notes that in its history.
@@ -251,6 +242,7 @@ func (m *Machine) settle(v *view) {
 func (m *Machine) viewCaughtUp(q *catalog.Query) {
 	if v := m.views.named(q.Name); v != nil && v.building {
 		v.building, v.resuming = false, false
+		m.fillOutcome(q)
 		m.settle(v)
 	}
 }

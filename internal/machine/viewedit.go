@@ -75,6 +75,11 @@ func truncated(ch *catalog.Change, q *catalog.Query) string {
 			return s.Name
 		}
 	}
+	for _, input := range q.Reads { // an outcome hides its view's streams
+		if stream := truncated(ch, input); stream != "" {
+			return stream
+		}
+	}
 	return ""
 }
 

@@ -297,6 +297,31 @@ func TestAViewThatIsNotLiveCompletes(t *testing.T) {
 	})
 }
 
+func TestReadersOfACompletedRelationSeeWhatItEndedWith(t *testing.T) {
+	eachRestart(t, func(r *viewRig, restart func()) {
+		r.push(1, 2)
+		r.sql(`CREATE VIEW base AS SELECT sum(n) AS total FROM s OPTIONS (LIVE = false);
+			CREATE VIEW above AS SELECT s.n - b.total AS d FROM s, base b`)
+		restart()
+		r.push(10)
+		r.sql("SELECT total FROM base INTO copy")
+		restart()
+		r.push(20)
+		r.gives("above", "1+-2 2+-1 3+7 4+17")
+		r.wait(time.Second)
+		r.expect("GET /v1/queries/copy/rows", "", `200 {"rows":[{"total":3}],…`)
+		r.sql("ALTER VIEW base REBUILD")
+		restart()
+		r.push(40)
+		r.gives("above", "5+-32 6+-31 7+-23 8+-13 9+7")
+		r.wait(time.Second)
+		r.expect("GET /v1/queries/copy/rows", "", `200 {"rows":[{"total":33}],…`)
+		r.sql("DROP QUERY copy; DROP VIEW above; DROP VIEW base")
+		restart()
+		r.went("base", "… COMPLETED REMOVED")
+	})
+}
+
 func TestANewQuerySeesAViewAsItStands(t *testing.T) {
 	eachRestart(t, func(r *viewRig, restart func()) {
 		r.sql("CREATE INPUT STREAM asks (ts timestamp) TIME ts; CREATE VIEW early AS SELECT sum(n) AS total FROM s")
