@@ -49,7 +49,7 @@ func echoOf(stream string) string { return "echo_" + stream }
 
 func newScript(sc *scenario, random *rand.Rand) *script {
 	s := &script{scenario: sc, generator: &generator{Rand: random}, sent: map[string]uint64{}, entries: map[string]string{}}
-	s.isFile, s.kinds = s.oneIn(3), map[string]string{}
+	s.isFile, s.kinds = s.oneIn(4), map[string]string{}
 	for _, source := range sc.sources {
 		text := source.String()
 		if !source.isTable {

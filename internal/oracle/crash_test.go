@@ -13,15 +13,18 @@ import (
 	"github.com/eddyq/eddyq/internal/wal"
 )
 
-var crashCount = flag.Int("crashes", 20, "the number of scenarios that are run with crashes")
+var crashCount = flag.Int("crashes", 50, "the number of scenarios that are run with crashes")
 
 // TestCrashes gives a scenario to two services in step. One runs unbroken. The other takes checkpoints, and loses
 // power at random steps of its disk. They must give the same answers and results, and after each recovery hold the same.
 func TestCrashes(t *testing.T) {
 	t.Parallel()
-	size := scale{rows: 70, queries: 5, churn: 16, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 8, run: 8, rich: 80}
 	met := map[string]int{}
 	for _, seed := range seeds(*crashCount) {
+		size := scale{rows: 24, queries: 3, churn: 4, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 8, run: 5, rich: 80}
+		if seed%25 == 0 {
+			size.rows, size.queries, size.churn = 70, 5, 16
+		}
 		s := &simulation{Rand: rand.New(rand.NewPCG(seed, 5)), met: met}
 		if err := s.run(randomScenario(seed, size, false)); err != nil {
 			if *onlySeed != 0 {
@@ -94,19 +97,14 @@ func (s *simulation) run(sc *scenario) (err error) {
 // act gives an action to both services. If the shaky one crashes first, its client does what a careful one would.
 func (s *simulation) act(a action) error {
 	s.tell("%s", a.text)
-	want := a.do(s.steady)
-	wanted := s.steady.news()
-	s.met["results"] += len(wanted)
-	if s.story[len(s.story)-1] += " => " + want; strings.HasPrefix(want, refused) {
-		s.met["refusals"]++
-	} else {
-		s.met["commands"]++
-	}
 	for n := s.shaky; ; {
 		before := n.store.Log().End()
 		n.shown = false
-		got := a.do(n)
-		if !n.fs.Crashed() {
+		if got := a.do(n); !n.fs.Crashed() {
+			want, wanted := a.do(s.steady), s.steady.news()
+			s.story[len(s.story)-1] += " => " + want
+			s.met["results"] += len(wanted)
+			s.met[[]string{"commands", "refusals"}[rank(strings.HasPrefix(want, refused))]]++
 			if got != want {
 				return fmt.Errorf("the answer is %s, want %s", got, want)
 			}
@@ -129,9 +127,13 @@ func (s *simulation) act(a action) error {
 		}
 		if isKept {
 			s.met[keptUnanswered]++
+			a.do(s.steady)
 			return s.compareAll()
 		}
 		s.met[lostUnanswered]++
+		if err := s.compareAll(); err != nil {
+			return err
+		}
 	}
 }
 
@@ -139,7 +141,7 @@ func (s *simulation) act(a action) error {
 func (s *simulation) upset() error {
 	n := s.shaky
 	if s.IntN(16) == 0 {
-		if s.IntN(3) == 0 {
+		if s.IntN(4) == 0 {
 			n.fs.CrashBefore(1 + s.IntN(25))
 		}
 		s.tell("checkpoint")
@@ -190,7 +192,7 @@ func (s *simulation) recover(fs *faulty.FS, found *wal.Position) error {
 			*found = end
 		}
 		if fs.CrashBefore(0); !fs.Crashed() {
-			fs.CrashBefore(1 + s.IntN(250))
+			fs.CrashBefore(1 + s.IntN(160))
 			return nil
 		}
 		s.tell("crash in the recovery")
@@ -198,7 +200,11 @@ func (s *simulation) recover(fs *faulty.FS, found *wal.Position) error {
 	}
 }
 
+// compareAll follows a recovery. That ended with a tick, so the steady service gets one too.
 func (s *simulation) compareAll() error {
+	s.steady.now = s.shaky.now
+	s.steady.machine.Tick()
+	s.steady.news()
 	s.shaky.news()
 	return sameLines("the contents after recovery", s.shaky.everything(), s.steady.everything())
 }
