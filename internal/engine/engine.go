@@ -44,6 +44,9 @@ type Options struct {
 	CallerSheds bool
 	// Repeatable makes even the order among queries and instances the same whatever the routes, at the cost of a sort.
 	Repeatable bool
+	// Busy, with Repeatable, is called before rows enter or leave windows. Ticks that neither cause it, publish
+	// nor retire can be left out of a repetition. It must not call the engine.
+	Busy func()
 	// Space is where DISK windows lie. With none they are kept in memory.
 	Space stem.Space
 }

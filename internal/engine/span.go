@@ -17,6 +17,11 @@ func (e *Engine) span(c *compile.Clock, limit int64) {
 	if !idle {
 		clear(e.idle)
 	}
+	// Where spans end decides how the results of nodes interleave. So one in which nothing happens must not move later ones.
+	isEmpty := e.options.Repeatable && idle && reach(c, 1) > span.To
+	if !isEmpty && e.options.Repeatable && e.options.Busy != nil {
+		e.options.Busy()
+	}
 	p := e.graph.Projector()
 	p.Budget = math.MaxInt
 	for _, step := range c.Steps {
@@ -31,7 +36,9 @@ func (e *Engine) span(c *compile.Clock, limit int64) {
 			e.flush(step.Node, span, idle)
 		}
 	}
-	c.At, c.Pace = span.To, e.repace(c.Pace, math.MaxInt-p.Budget)
+	if c.At = span.To; !isEmpty {
+		c.Pace = e.repace(c.Pace, math.MaxInt-p.Budget)
+	}
 	e.unweighed += math.MaxInt - p.Budget
 	e.retireDue(&c.Cutoffs, c.At)
 	for _, s := range c.Reads {

@@ -124,7 +124,7 @@ func (m *Machine) engineOptions() engine.Options {
 	o, start := &m.options, time.Now()
 	return engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire,
-		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil, Repeatable: m.log != nil && !o.Volatile, Space: o.Space,
+		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil, Repeatable: m.log != nil && !o.Volatile, Busy: m.keepTick, Space: o.Space,
 		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	}
 }

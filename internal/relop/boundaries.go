@@ -33,7 +33,8 @@ func (b *Boundaries) Reach(after int64, n int) int64 {
 	if b.total == 0 {
 		return window.Never
 	}
-	return b.Stride(after, n)
+	// Counted from a boundary, it does not depend on where the last span happened to end.
+	return b.Stride(window.Boundary(after, slices.Min(b.slides)), n)
 }
 
 // Stride returns an instant up to which, from after, there are about n boundaries.
