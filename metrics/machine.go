@@ -32,6 +32,8 @@ var (
 	results   = counter("eddyq_results_total", "Results of all queries.")
 	queries   = gauge("eddyq_queries", "Queries, with each instance of a template as one.", "state")
 	viewCount = gauge("eddyq_views", "Views, by their state.", "state")
+	cohorts   = gauge("eddyq_cohorts", "Engines besides the main one, for queries that started in the past.")
+	apart     = gauge("eddyq_cohort_queries", "Queries and templates that run in cohorts.", "state")
 	unindexed = gauge("eddyq_unindexed_queries", "Queries that no index covers, so that every row must visit them.")
 
 	tuplesIn    = counter("eddyq_module_tuples_in_total", "Tuples routed to a module.", "module", "kind")
@@ -75,6 +77,9 @@ func (c *machineCollector) Collect(out chan<- prometheus.Metric) {
 	for state, n := range s.Views[:views.Removed] {
 		to.put(viewCount, float64(n), views.State(state).String())
 	}
+	to.put(cohorts, float64(s.Cohorts))
+	to.put(apart, float64(s.Lagging), "catching_up")
+	to.put(apart, float64(s.Apart-s.Lagging), "live")
 	to.put(unindexed, float64(s.Unindexed))
 	if to.put(stateBytes, float64(s.Memory)); s.Budget > 0 {
 		to.put(stateBudget, float64(s.Budget))

@@ -36,7 +36,13 @@ func (g *Graph) bear() *birth {
 }
 
 // position returns the position that a source's next row has for the registration in hand.
-func (g *Graph) position(s *Source) int64 { return g.read(s.id, s.SteM.Position(), 0) }
+func (g *Graph) position(s *Source) int64 {
+	position := s.SteM.Position()
+	if g.Resumes != nil && s.Stream != nil {
+		position -= int64(s.SteM.Count(*g.Resumes, window.Never))
+	}
+	return g.read(s.id, position, 0)
+}
 
 // instant returns the last instant that a clock has evaluated, for the registration in hand.
 func (g *Graph) instant(c *Clock) int64 { return g.read(c.id, c.At, window.Dawn) }

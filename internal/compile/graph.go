@@ -23,6 +23,8 @@ import (
 type Graph struct {
 	// KeepsRelations makes a query that is a relation hold its rows even if none can leave, so that it can be asked for them.
 	KeepsRelations bool
+	// Resumes, while it is set, lets what is registered see the rows in order that are after that instant.
+	Resumes *int64
 	// Space is where DISK windows lie. With none they are kept in memory.
 	Space stem.Space
 	Batch int // the rows that they read or write at once

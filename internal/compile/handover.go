@@ -39,7 +39,7 @@ func (q *Query) KeepsKeysBelow(floors map[*Source]int64, scratch *window.Events)
 		seen[n] = true
 		for _, f := range n.inputs {
 			for _, item := range f.Items {
-				if s := item.Source; s.Stream != nil && !item.window.InOrder() {
+				if s := item.Source; s.Stream != nil && item.Disk == nil && !item.window.InOrder() {
 					window.Held(item.Reader, n.Clock.At, scratch)
 					if len(scratch.Rows) > 0 && s.SteM.Rows().Columns[s.positionColumn()].Int(int(scratch.Rows[0])) < floors[s] {
 						return true

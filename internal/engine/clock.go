@@ -68,6 +68,12 @@ func (e *Engine) firstInstant(c *compile.Clock, limit int64) int64 {
 		return e.firstOfReplay(c)
 	case limit == unknown:
 		return unknown
+	case e.inPast && len(c.Streams) > 0 && !e.isOnEventTime(c):
+		// When the engine had its first tick depends on the other queries' streams.
+		if first <= limit {
+			return first - 1
+		}
+		return unknown
 	case first <= limit:
 		return first
 	case !e.isOnEventTime(c):

@@ -71,6 +71,7 @@ type Engine struct {
 	now     int64 // the wall clock
 	arrival int64 // the last instant of arrival time that has closed
 	replay  replay
+	inPast  bool // see Engine.SetInPast
 
 	fired []Result           // of instances that are yet to retire for them
 	idle  map[emit.Owner]int // see countIdle

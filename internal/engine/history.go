@@ -10,6 +10,13 @@ import (
 
 // The calls below are for an engine that is given a stream's earlier rows while another has the present ones.
 
+// SetInPast says whether the engine is being given history. If so, a query on arrival time starts just before its
+// first row, and not at the first tick.
+func (e *Engine) SetInPast(inPast bool) {
+	e.inPast = inPast
+	e.advance()
+}
+
 // A Mark is how far a stream had got in one engine.
 type Mark struct {
 	stream        *plan.Stream

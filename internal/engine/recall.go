@@ -93,8 +93,8 @@ func (m *recall) longest(limit *plan.Expr) (longest int64) {
 }
 
 // NeedsWarmth reports whether rows from before its start could change a query's results. Tables, materialized windows
-// and named relations are seen as they stand anyway.
-func NeedsWarmth(p *plan.Query) bool {
+// and named relations are seen as they stand anyway. One that resumes from a [Bookmark] has the rows that drive it.
+func NeedsWarmth(p *plan.Query, resumes bool) bool {
 	seen := map[*plan.Node]bool{}
 	var needs func(n *plan.Node) bool
 	needs = func(n *plan.Node) bool {
@@ -108,7 +108,7 @@ func NeedsWarmth(p *plan.Query) bool {
 		return slices.ContainsFunc(n.Inputs, func(b *plan.Block) bool {
 			for i, item := range b.Items {
 				inner, isDerived := item.Source.(*plan.Node)
-				holds := item.Source.IsStream() && item.Of == nil && (i > 0 || !b.Driven || item.Window.Delay != nil)
+				holds := item.Source.IsStream() && item.Of == nil && (i > 0 || !b.Driven || item.Window.Delay != nil || isDerived && inner.Name != "" || !isDerived && !resumes)
 				if holds || isDerived && needs(inner) {
 					return true
 				}

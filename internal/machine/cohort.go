@@ -47,9 +47,6 @@ type cohorts struct {
 	members map[string]*member
 	ended   stats.Snapshot // the counters of those that have ended
 	looked  int64          // when they were last reviewed
-
-	// The queries that the command in hand replaces, and what their readers hold.
-	legacies map[*catalog.Query]*engine.Legacy
 }
 
 func (c *cohort) isLive() bool { return c.lag == nil && !c.frozen }

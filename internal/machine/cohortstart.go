@@ -27,7 +27,8 @@ func (m *Machine) lodge(q *catalog.Query, p *plan.Query) error {
 		return m.engine.AddQuery(p)
 	}
 	from, s := q.From, start{birth: m.place.at, from: allHistory}
-	if _, replaces := m.cohorts.legacies[q]; q.View != nil {
+	h, replaces := m.heirs[q]
+	if q.View != nil {
 		from.Kind, s.closes = rulefile.FromEarliest, !q.View.Live
 	} else if replaces {
 		from.Kind = rulefile.FromWarm
@@ -35,16 +36,26 @@ func (m *Machine) lodge(q *catalog.Query, p *plan.Query) error {
 		s.from = from.Time
 	}
 	warm, hasHistory := from.Kind == rulefile.FromWarm, slices.ContainsFunc(q.Sources, m.hasHistory)
-	if s.closes || hasHistory && from.Kind != rulefile.FromNow && (!warm || engine.NeedsWarmth(p)) {
-		return m.lodgeInPast(s, q, p, warm)
+	host, isWhole := m.hostOf(q)
+	home := m.engine
+	if host != nil {
+		home = host.engine
 	}
-	switch host, isWhole := m.hostOf(q); {
+	resumes := h.bookmark.IsIn(home) && (host == nil || host.isLive()) && !engine.NeedsWarmth(p, true)
+	if !resumes && h.bookmark != nil {
+		h.bookmark.Close()
+		h.bookmark = nil
+		m.heirs[q] = h
+	}
+	switch {
+	case s.closes, hasHistory && from.Kind != rulefile.FromNow && (!warm || engine.NeedsWarmth(p, resumes)):
+		return m.lodgeInPast(s, q, p, warm)
 	case host != nil && isWhole:
-		return m.lodgeWith(host, q, p)
+		return h.bookmark.Resume(func() error { return m.lodgeWith(host, q, p) })
 	case host != nil && hasHistory:
 		return m.lodgeInPast(start{birth: m.place.at, from: allHistory}, q, p, true)
 	}
-	return m.engine.AddQuery(p)
+	return h.bookmark.Resume(func() error { return m.engine.AddQuery(p) })
 }
 
 func (m *Machine) hasHistory(s plan.Source) (has bool) {
@@ -99,6 +110,7 @@ func (m *Machine) forming(s start) (c *cohort, isNew bool) {
 func (m *Machine) lodgeInPast(s start, q *catalog.Query, p *plan.Query, warm bool) error {
 	c, isNew := m.forming(s)
 	if isNew {
+		c.engine.SetInPast(true)
 		m.postpone(c, func() { m.bear(c) })
 	}
 	for _, source := range q.Sources {
@@ -189,32 +201,4 @@ func (m *Machine) receive(host, guest *cohort) {
 		m.cohorts.enrol(host, q)
 	}
 	guest.untidy = true
-}
-
-// bequeath notes what the readers of a query hold, as it is about to be replaced. Rows that the next cannot have,
-// for their columns or their instances, are retracted at once.
-func (m *Machine) bequeath(s catalog.Succession) {
-	if m.cohorts.legacies == nil {
-		m.cohorts.legacies = map[*catalog.Query]*engine.Legacy{}
-	}
-	old, given := m.queries[s.Old], s.Given()
-	fits := old != nil && !s.New.IsStream && !s.New.Options.Once && s.New.IsTemplate() == old.IsTemplate() && slices.Equal(old.Columns, s.New.Columns())
-	m.cohorts.legacies[s.New] = m.engineOf(s.Old.Name).Bequeath(s.Old.Name, func(id []byte) bool {
-		return fits && (!old.IsTemplate() || given[string(id)] || !s.Withdraws(id))
-	})
-}
-
-// inherit gives each query that has replaced another, and has its instances by now, what its readers hold.
-func (m *Machine) inherit(successions []catalog.Succession) {
-	for _, s := range successions {
-		legacy := m.cohorts.legacies[s.New]
-		switch name := s.New.Name; {
-		case legacy == nil || m.queries[s.New] == nil:
-		case m.lags(name):
-			m.engineOf(name).Mute(name, legacy)
-		default:
-			m.engineOf(name).Inherit(name, legacy)
-		}
-	}
-	m.cohorts.legacies = nil
 }

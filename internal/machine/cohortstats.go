@@ -3,6 +3,7 @@ package machine
 // addCohorts adds the cohorts' counters to the main engine's.
 func (m *Machine) addCohorts(s *Stats) {
 	s.Add(m.cohorts.ended)
+	s.Apart = len(m.cohorts.members)
 	for _, c := range m.cohorts.all {
 		used, _ := c.engine.Memory()
 		s.Add(c.engine.Stats())

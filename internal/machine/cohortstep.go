@@ -186,6 +186,7 @@ func (c *cohort) staleBefore() int64 {
 // bear is for when a cohort has had all of the history.
 func (m *Machine) bear(c *cohort) {
 	l := c.lag
+	c.engine.SetInPast(false)
 	for _, mark := range l.marks {
 		c.engine.Align(mark)
 	}

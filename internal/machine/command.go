@@ -125,7 +125,7 @@ func (c addInstances) apply(m *Machine) error {
 	}
 	for _, e := range m.enginesOf(c.template.Name) {
 		for _, group := range c.groups {
-			if err := e.AddInstances(group); err != nil {
+			if err := m.heirs[c.template].bookmark.Resume(func() error { return e.AddInstances(group) }); err != nil {
 				return err
 			}
 		}

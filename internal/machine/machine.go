@@ -82,6 +82,7 @@ type Machine struct {
 	selects  map[string]adHoc          // by name
 	views    viewSet
 	cohorts  cohorts
+	heirs    map[*catalog.Query]heir // during an edit, the queries that replace others
 	rejected map[string]uint64
 	ledgers  ledgers
 	now      int64     // the latest tick
@@ -158,7 +159,8 @@ type Stats struct {
 	Rejected map[string]uint64 // bad rows, by the name of their stream or table; "" for those that named none
 	Memory   int               // bytes of state
 	Cohorts  int               // the engines besides the main one
-	Lagging  int               // the queries and templates that are working through history
+	Apart    int               // the queries and templates in those
+	Lagging  int               // those of them that are working through history
 	Budget   int               // for them; 0 if there is none
 	Views    [views.States]int // by state
 }

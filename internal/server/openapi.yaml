@@ -827,7 +827,7 @@ components:
       additionalProperties: true
       properties:
         name: {type: string}
-        state: {oneOf: [{$ref: "#/components/schemas/State"}, {$ref: "#/components/schemas/ViewState"}]}
+        state: {oneOf: [{$ref: "#/components/schemas/State"}, {enum: [catching_up]}, {$ref: "#/components/schemas/ViewState"}]}
         status:
           type: object
           required: [origin, read_by]
