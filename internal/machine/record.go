@@ -27,8 +27,6 @@ const (
 
 	kindStep   kind = 20
 	kindReview kind = 21
-
-	// 30 to 39 are for views.
 )
 
 // replayerOf returns what applies a record of a kind again, or nil.
