@@ -233,7 +233,7 @@ func (m *Machine) settle(v *view) {
 	if state != v.State {
 		m.setState(v, state, "")
 	}
-	if !v.paused && !(v.building && v.isRewriting()) {
+	if !v.paused && (!v.building || !v.isRewriting()) {
 		m.release(v)
 	}
 }

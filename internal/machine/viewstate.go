@@ -33,7 +33,7 @@ func (m *Machine) transferViews(c *snap.Coder) {
 }
 
 func (v *view) transfer(c *snap.Coder) {
-	v.Change.Transfer(c)
+	v.Transfer(c) // its latest change
 	v.tape.Transfer(c)
 	v.shown.Transfer(c)
 	for _, flag := range []*bool{&v.building, &v.resuming, &v.paused, &v.stale} {
