@@ -28,11 +28,12 @@ func (m *Machine) lodge(q *catalog.Query, p *plan.Query) error {
 	}
 	from, s := q.From, start{birth: m.place.at, from: allHistory}
 	h, replaces := m.heirs[q]
-	if q.View != nil {
+	switch {
+	case q.View != nil:
 		from.Kind, s.closes = rulefile.FromEarliest, !q.View.Live
-	} else if replaces {
+	case replaces:
 		from.Kind = rulefile.FromWarm
-	} else if from.Kind == rulefile.FromTime {
+	case from.Kind == rulefile.FromTime:
 		s.from = from.Time
 	}
 	warm, hasHistory := from.Kind == rulefile.FromWarm, slices.ContainsFunc(q.Sources, m.hasHistory)

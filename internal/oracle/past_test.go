@@ -78,7 +78,7 @@ func newPast(seed uint64, size scale) *past {
 		switch {
 		case isRow && row.source.isTable && row.source.isTimed && (row.deletes || !isNewKey(steps, row)):
 			// A copy of a table lacks the rows that were replaced at a time that its reader has yet to reach.
-		case isFirst, n >= point, about(s) == nil && !(isRow && row.source.isTable):
+		case isFirst, n >= point, about(s) == nil && (!isRow || !row.source.isTable):
 			steps = append(steps, s)
 		}
 		if isFirst || n < point {

@@ -13,7 +13,9 @@ func (s *Snapshot) Add(other Snapshot) {
 	r.RouteChanges, r.AnchorMoves = r.RouteChanges+more.RouteChanges, r.AnchorMoves+more.AnchorMoves
 	r.Decided, r.Evaluated, r.CostRatio = r.Decided+more.Decided, r.Evaluated+more.Evaluated, cmp.Or(r.CostRatio, more.CostRatio)
 	s.Modules = merge(s.Modules, other.Modules, func(a, b Module) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) },
-		func(sum *Module, m Module) { sum.TuplesIn, sum.TuplesOut = sum.TuplesIn+m.TuplesIn, sum.TuplesOut+m.TuplesOut })
+		func(sum *Module, m Module) {
+			sum.TuplesIn, sum.TuplesOut = sum.TuplesIn+m.TuplesIn, sum.TuplesOut+m.TuplesOut
+		})
 	s.SteMs = merge(s.SteMs, other.SteMs, func(a, b SteM) int { return cmp.Compare(a.Source, b.Source) }, func(sum *SteM, m SteM) {
 		sum.Rows, sum.Bytes, sum.Evictions = sum.Rows+m.Rows, sum.Bytes+m.Bytes, sum.Evictions+m.Evictions
 	})
