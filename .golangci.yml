@@ -168,6 +168,7 @@ linters:
             - github.com/eddyq/eddyq/internal/column
             - github.com/eddyq/eddyq/internal/expr
             - github.com/eddyq/eddyq/internal/literal
+            - github.com/eddyq/eddyq/internal/snap
             - github.com/eddyq/eddyq/queries
           deny:
             - {pkg: github.com/eddyq/eddyq, desc: definitions know nothing of what runs them}

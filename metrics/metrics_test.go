@@ -40,7 +40,9 @@ func newRig() *rig {
 	latency.Observe(time.Minute, 2)
 	r.handler = metrics.Handler(metrics.Sources{
 		Stats: func() machine.Stats { return r.stats }, Latency: latency, Now: func() time.Time { return time.Unix(1000, 0) }, Version: "v1.2.3",
-		Storage: func() machine.StorageStats { return machine.StorageStats{Writable: true, History: map[string]int64{"s": 64}} },
+		Storage: func() machine.StorageStats {
+			return machine.StorageStats{Writable: true, History: map[string]int64{"s": 64}}
+		},
 		Reloads: func() metrics.Reloads { return metrics.Reloads{TokensFailed: true} },
 		Server: func() server.Stats {
 			return server.Stats{

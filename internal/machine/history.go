@@ -31,13 +31,6 @@ func (m *Machine) historyStart(s *catalog.Source) (position uint64, exists bool)
 	return h.stretches[0].position, true
 }
 
-// historyIsWhole reports whether a stream's history has every row that it took since it was created or last truncated.
-func (m *Machine) historyIsWhole(s *catalog.Source) bool {
-	h := &m.ledgers.of(s.Name).history
-	m.trim(h, s)
-	return !h.shortened
-}
-
 // readHistory calls visit with the inputs that lie between two positions and that wants accepts, in order.
 // It stops early once it has passed most bytes of records, and returns the position to go on from.
 // The machine is locked. The records that have been applied end at m.place.next, and the present one begins at m.place.at.
