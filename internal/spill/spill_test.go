@@ -238,7 +238,7 @@ func TestACheckpointCopiesNoRows(t *testing.T) {
 		r.push("s", draw(random, second, 1000))
 	}
 	r.checkpoint()
-	if size, memory := int(r.StorageStats().CheckpointSize), r.Stats().Memory; max(size, memory) > rows*rowBytes/2 {
+	if size, memory := r.StorageStats().CheckpointSize, r.Stats().Memory; max(size, memory) > rows*rowBytes/2 {
 		t.Errorf("the checkpoint has %d bytes, and the state %d", size, memory)
 	}
 }
