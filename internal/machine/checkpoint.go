@@ -69,6 +69,7 @@ func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err erro
 	}
 	start := time.Now()
 	taken.place, taken.tick, taken.busy, taken.needed = m.place, m.now, m.busy, m.needed()
+	taken.discarded = len(m.views.discarded)
 	taken.read, m.saves.read = m.saves.read, math.MaxUint64
 	for _, l := range m.ledgers.byName {
 		m.forgetKeys(&l.keys)

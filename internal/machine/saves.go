@@ -22,6 +22,7 @@ type saves struct {
 }
 
 type checkpointed struct {
+	discarded   int // the views' tapes that it lists for erasing
 	place       place
 	needed      uint64 // the first position that was kept in the log
 	read        uint64 // as in saves, until then
@@ -69,7 +70,7 @@ func (m *Machine) Checkpoint() error {
 	if m.noteCheckpoint(taken, err); err != nil {
 		return errors.Join(err, m.log.Drop(m.neededWithout(taken)))
 	}
-	if m.space != nil {
+	if m.eraseDiscarded(taken.discarded); m.space != nil {
 		err = m.space.Release(m.marked)
 	}
 	return errors.Join(err, m.log.Drop(taken.needed))

@@ -56,9 +56,10 @@ func (v *view) withholds() bool { return v.paused || v.isRewriting() }
 
 // A viewSet is all of a machine's views.
 type viewSet struct {
-	archive *views.Archive   // or nil
-	byName  map[string]*view // by folded name
-	serial  uint64           // of the latest tape or change of state
+	archive   *views.Archive   // or nil
+	byName    map[string]*view // by folded name
+	serial    uint64           // of the latest tape or change of state
+	discarded []views.Tape     // to be erased after the next checkpoint
 
 	tabled bool     // whether the engine has the table of views, which it gets with its first reader
 	stale  []string // the names whose rows there are out of date
@@ -191,10 +192,10 @@ func (m *Machine) release(v *view) {
 		deliver(v.query.Name, v.shown.Seq(), nil) // whatever was left out, or in a replay has been erased since
 	}
 	if before.ID != v.tape.ID {
-		archive.Erase(before.Tape)
+		m.discard(before.Tape)
 	}
 	if v.query.View.Topic {
-		archive.Erase(v.tape)
+		m.discard(v.tape)
 	}
 	archive.Commit()
 }
@@ -264,8 +265,8 @@ func (m *Machine) failView(v *view, reason string) {
 }
 
 func (m *Machine) abandonRewrite(v *view) {
-	if archive := m.views.archive; archive != nil {
-		archive.Erase(v.tape)
+	if m.views.archive != nil {
+		m.discard(v.tape)
 	}
 	v.tape = v.shown.Tape
 }

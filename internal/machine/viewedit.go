@@ -204,8 +204,8 @@ func (m *Machine) removeView(name string) {
 	clear(vs.byID)
 	if vs.archive != nil {
 		vs.archive.Remove(v.query.Name)
-		vs.archive.Erase(v.shown.Tape)
-		vs.archive.Erase(v.tape)
+		m.discard(v.shown.Tape)
+		m.discard(v.tape)
 	}
 	m.setState(v, views.Removed, "")
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/snap"
+	"github.com/eddyq/eddyq/internal/views"
 )
 
 // transferViews is the views' section of a checkpoint. It comes after the catalog's.
@@ -12,6 +13,7 @@ func (m *Machine) transferViews(c *snap.Coder) {
 		c.Fail(vs.archive.Err()) // the log must be kept, to write again what was lost
 	}
 	snap.Int(c, &vs.serial)
+	snap.List(c, &vs.discarded, func(t *views.Tape) { t.Transfer(c) })
 	c.Bool(&vs.tabled)
 	transferStrings(c, &vs.stale)
 	snap.Map(c, &vs.byName, func(name *string, entry **view) {
@@ -57,4 +59,26 @@ func (v *view) transfer(c *snap.Coder) {
 		snap.Int(c, &f.Type)
 	})
 	v.frozen.rows.Transfer(c)
+}
+
+// discard lets go of a tape's results so far. Until the next checkpoint a replay may have to release them again.
+func (m *Machine) discard(t views.Tape) {
+	if m.options.Volatile {
+		m.views.archive.Erase(t)
+	} else if t.Count > 0 {
+		m.views.discarded = append(m.views.discarded, t)
+	}
+}
+
+// eraseDiscarded erases the first n discarded tapes, once a checkpoint that lists them has been written.
+func (m *Machine) eraseDiscarded(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if vs := &m.views; n > 0 {
+		for _, t := range vs.discarded[:n] {
+			vs.archive.Erase(t)
+		}
+		vs.discarded = vs.discarded[n:]
+		vs.archive.Commit()
+	}
 }

@@ -92,10 +92,10 @@ func (a *Archive) Append(t *Tape, instant, now int64, text []byte) {
 	a.fail(op.Finish())
 }
 
-// Erase deletes a tape's results. It comes after the Show or Remove that takes readers off them.
+// Erase deletes a tape's results so far. It comes after the Show or Remove that takes readers off them.
 func (a *Archive) Erase(t Tape) {
 	if t.Count > 0 {
-		a.fail(a.batch.DeleteRange(tapeKey(nil, t.ID), tapeKey(nil, t.ID+1), nil))
+		a.fail(a.batch.DeleteRange(tapeKey(nil, t.ID), resultKey(nil, t.ID, t.Count), nil))
 	}
 }
 
