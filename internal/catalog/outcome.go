@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/eddyq/eddyq/queries"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
 // An Outcome is what other queries read in place of a relation that is a view with live: false. Sharing the view's
@@ -32,6 +34,18 @@ func (c *Catalog) newOutcome(q *Query) *Outcome {
 	o := &Outcome{Table: &plan.Table{Name: outcomePrefix + q.Name, Columns: q.plan.Columns, Time: plan.NoTime}}
 	o.read, _ = queries.PrepareWith(q.Name, []string{"SELECT * FROM outcome"}, queries.Options{}, onlyTable{o.Table}, queries.Limits{})
 	return o
+}
+
+// checkEnded refuses a query that reads a stream which is a view with live: false. That has no outcome.
+func (c *Catalog) checkEnded(def *rulefile.Query, q *Query) (problems Problems) {
+	for _, input := range q.Reads {
+		if c.stored && input.View != nil && !input.View.Live && input.IsStream {
+			problems = append(problems, def.SQL.At(0).Problem(
+				fmt.Sprintf("the view %q has live: false, so its stream has no rows to come for another query to read", input.Name),
+				"make the view live, or read its stored results over HTTP"))
+		}
+	}
+	return problems
 }
 
 // OutcomeTable returns the table of an [Outcome] by its own name, or nil.

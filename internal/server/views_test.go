@@ -322,6 +322,15 @@ func TestReadersOfACompletedRelationSeeWhatItEndedWith(t *testing.T) {
 	})
 }
 
+func TestACompletedStreamCannotBeRead(t *testing.T) {
+	eachRestart(t, func(r *viewRig, restart func()) {
+		r.push(1, 2)
+		r.sql("CREATE VIEW past AS SELECT n FROM s OPTIONS (LIVE = false)")
+		restart()
+		r.expect("POST /v1/sql", "SELECT n FROM past INTO copy", `400 …has live: false, so its stream has no rows to come…`)
+	})
+}
+
 func TestANewQuerySeesAViewAsItStands(t *testing.T) {
 	eachRestart(t, func(r *viewRig, restart func()) {
 		r.sql("CREATE INPUT STREAM asks (ts timestamp) TIME ts; CREATE VIEW early AS SELECT sum(n) AS total FROM s")
