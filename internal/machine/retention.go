@@ -15,7 +15,6 @@ const stretchesKept = 256
 type history struct {
 	stretches []stretch // oldest first
 	bytes     int64     // of them all
-	shortened bool      // whether retention has taken any since the last truncation
 	cutAt     int64     // the tick of the last record that it has ever taken
 	eras      []era     // oldest first
 }
@@ -91,7 +90,7 @@ func (m *Machine) trim(h *history, s *catalog.Source) {
 		if m.now-oldest.last < age && h.bytes <= bytes && !isFarBack {
 			break
 		}
-		gone, h.bytes, h.shortened = gone+1, h.bytes-oldest.bytes, true
+		gone, h.bytes = gone+1, h.bytes-oldest.bytes
 		h.cutAt = oldest.last
 	}
 	h.stretches = slices.Delete(h.stretches, 0, gone)
@@ -100,7 +99,7 @@ func (m *Machine) trim(h *history, s *catalog.Source) {
 // truncate drops a stream's retained history. The rows in its queries' windows stay.
 func (m *Machine) truncate(s *catalog.Source) {
 	h := &m.ledgers.of(s.Name).history
-	h.stretches, h.bytes, h.shortened = nil, 0, false
+	h.stretches, h.bytes = nil, 0
 }
 
 // needed returns the first position that any stream's history needs, and forgets the eras before each one's.
@@ -123,7 +122,6 @@ func (h *history) transfer(c *snap.Coder) {
 		snap.Ints(c, &s.volume, &s.first, &s.last, &s.bytes)
 	})
 	snap.Ints(c, &h.bytes, &h.cutAt)
-	c.Bool(&h.shortened)
 	snap.List(c, &h.eras, func(e *era) {
 		snap.Ints(c, &e.position, &e.serial)
 		if transferStrings(c, &e.columns); len(e.columns) == 0 {

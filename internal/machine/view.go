@@ -158,7 +158,8 @@ func (m *Machine) showView(v *view) {
 		v.shown.Tape = v.tape
 		vs.outdate(v)
 	}
-	v.shown.Name, v.shown.Retain, v.shown.Final = v.query.Name, settings.Retain, v.State == views.Completed
+	v.shown.Name, v.shown.Final = v.query.Name, v.State == views.Completed
+	v.shown.SetRetain(settings.Retain, m.now)
 	if vs.archive == nil {
 		return
 	}

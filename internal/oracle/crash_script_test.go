@@ -41,7 +41,6 @@ type script struct {
 	declared []string          // the file's other documents
 	entries  map[string]string // the file's queries, by name
 	kinds    map[string]string // query or view, by name
-	isBrief  map[string]bool   // the views that have had a retention
 	live     []*query
 }
 
@@ -49,7 +48,7 @@ type script struct {
 func echoOf(stream string) string { return "echo_" + stream }
 
 func newScript(sc *scenario, random *rand.Rand) *script {
-	s := &script{scenario: sc, generator: &generator{Rand: random}, sent: map[string]uint64{}, entries: map[string]string{}, isBrief: map[string]bool{}}
+	s := &script{scenario: sc, generator: &generator{Rand: random}, sent: map[string]uint64{}, entries: map[string]string{}}
 	s.isFile, s.kinds = s.oneIn(4), map[string]string{}
 	for _, source := range sc.sources {
 		text := source.String()
@@ -116,13 +115,7 @@ func (s *script) define(name string, q *query) {
 	kind, list := "query", "queries"
 	if len(q.params) == 0 && s.kinds[name] != kind && (s.kinds[name] != "" || s.oneIn(2)) {
 		kind, list = "view", "views"
-		const retain = ", retain: 6s"
-		setting := pick(s.generator, "", "", "", retain, ", output: topic", ", live: false")
-		// What a longer retention brings back depends on when the last sweep ran, with or without a crash.
-		if s.isBrief[name] = s.isBrief[name] || setting == retain; s.isBrief[name] {
-			setting = retain
-		}
-		entry = fmt.Sprintf("{name: %s, sql: %q%s}", name, q, setting)
+		entry = fmt.Sprintf("{name: %s, sql: %q%s}", name, q, pick(s.generator, "", "", "", ", retain: 6s", ", output: topic", ", live: false"))
 	}
 	if s.kinds[name] = kind; s.isFile {
 		s.entries[name] = list + ": [" + entry + "]"

@@ -28,11 +28,12 @@ func (s *Server) postAdvance(w http.ResponseWriter, r *http.Request) error {
 		return refusalf(http.StatusBadRequest, "to: %s is too far in the future (%s)", literal.AppendTimestamp(nil, to), aheadHint(t.Limits))
 	}
 	got, err := s.options.Machine.Advance(t.Source, to)
-	if errors.Is(err, machine.ErrNoEventTime) {
+	switch {
+	case errors.Is(err, machine.ErrNoEventTime):
 		return refusalf(http.StatusConflict, "the stream %q has no time column, so it follows the server's clock: %v", t.Source.Name, err)
-	} else if errors.Is(err, machine.ErrStale) {
+	case errors.Is(err, machine.ErrStale):
 		return stale(t.Source)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	writeJSON(w, http.StatusOK, newReceipt(got))

@@ -226,6 +226,20 @@ func TestReadersSeeTheOldContentsUntilARewriteIsComplete(t *testing.T) {
 	})
 }
 
+func TestALongerRetentionBringsNothingBack(t *testing.T) {
+	eachRestart(t, func(r *viewRig, restart func()) {
+		r.sql("CREATE VIEW v AS SELECT n FROM s OPTIONS (RETAIN = 10s)")
+		r.push(1)
+		r.wait(8 * time.Second)
+		r.push(2)
+		r.wait(4 * time.Second)
+		r.expect("PUT /v1/views/v", "{sql: SELECT n FROM s}", `200 …"updated":["v"]…`)
+		restart()
+		r.wait(time.Minute)
+		r.expect("GET /v1/views/v/results?follow=false", "", `200 {"query":"v","seq":2,…`)
+	})
+}
+
 func TestARewriteThatWouldLoseResultsMustBeForced(t *testing.T) {
 	eachRestart(t, func(r *viewRig, restart func()) {
 		r.sql(`CREATE VIEW v AS SELECT n FROM s; CREATE VIEW brief AS SELECT n FROM s OPTIONS (RETAIN = 30m);

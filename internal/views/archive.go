@@ -111,10 +111,8 @@ func (a *Archive) sweepShelf(s *shelf, now int64) error {
 	if err != nil {
 		return err
 	}
-	if first := c.first(); c.Retain > 0 {
-		if kept := c.kept(now); kept > first {
-			err = a.db.DeleteRange(resultKey(nil, c.ID, first), resultKey(nil, c.ID, kept), pebble.NoSync)
-		}
+	if first, kept := c.first(), c.kept(now); kept > first {
+		err = a.db.DeleteRange(resultKey(nil, c.ID, first), resultKey(nil, c.ID, kept), pebble.NoSync)
 	}
 	return errors.Join(err, c.close())
 }

@@ -44,6 +44,8 @@ type Shown struct {
 	Base   uint64 // the seq before the tape's first
 	Retain int64  // how long a result is kept; 0 for ever
 	Final  bool   // whether no more will come
+	// Expired is the time up to which results had passed an earlier retention. A longer one does not bring them back.
+	Expired int64
 
 	// Results that were withheld age from when they were shown: those from the number Held on, at Released.
 	Held     uint64
@@ -55,8 +57,23 @@ func (s *Shown) Transfer(c *snap.Coder) {
 	c.String(&s.Name)
 	s.Tape.Transfer(c)
 	snap.Ints(c, &s.Base, &s.Held)
-	snap.Ints(c, &s.Retain, &s.Released)
+	snap.Ints(c, &s.Retain, &s.Released, &s.Expired)
 	c.Bool(&s.Final)
+}
+
+// SetRetain changes the retention from now on.
+func (s *Shown) SetRetain(retain, now int64) {
+	if retain != s.Retain {
+		s.Expired, s.Retain = s.expired(now), retain
+	}
+}
+
+// expired returns the time up to which results are past their retention, or 0.
+func (s *Shown) expired(now int64) int64 {
+	if s.Retain == 0 {
+		return s.Expired
+	}
+	return max(s.Expired, now-s.Retain)
 }
 
 // Seq returns the seq of the last result that is shown.
@@ -180,10 +197,11 @@ func (c *cursor) search(from uint64, passes func() bool) uint64 {
 
 // kept returns the number of the first result that is within the view's retention.
 func (c *cursor) kept(now int64) uint64 {
-	if c.Retain == 0 {
+	expired := c.expired(now)
+	if expired == 0 {
 		return c.first()
 	}
 	return c.search(c.first(), func() bool {
-		return now-c.field(storedAt) < c.Retain || c.number() >= c.Held && now-c.Released < c.Retain
+		return c.field(storedAt) > expired || c.number() >= c.Held && c.Released > expired
 	})
 }
