@@ -21,7 +21,7 @@ const (
 	firstBlock      = durable.HeaderSize + stampSize
 )
 
-// WriteCheckpoint syncs the database, and then replaces the checkpoint with the chunks joined.
+// WriteCheckpoint syncs the database, and then replaces the checkpoint with the chunks joined, which it may alter.
 // A crash or an error leaves the old one or the new one. The caller has synced the log as far as the checkpoint reaches.
 func (s *Store) WriteCheckpoint(chunks ...[]byte) error {
 	s.checkpointing.Lock()
@@ -45,8 +45,9 @@ func writeBlocks(file io.Writer, stamp uint64, chunks [][]byte) error {
 	for _, chunk := range chunks {
 		for len(chunk) > 0 {
 			n := min(len(chunk), checkpointBlock-filled)
+			sum = durable.Sum(sum, chunk[:n]) // first, since a vfs file may alter what it is given
 			_, _ = w.Write(chunk[:n])
-			sum, chunk, filled, left = durable.Sum(sum, chunk[:n]), chunk[n:], filled+n, left-n
+			chunk, filled, left = chunk[n:], filled+n, left-n
 			if filled == checkpointBlock || left == 0 {
 				_, _ = w.Write(binary.LittleEndian.AppendUint32(nil, sum))
 				filled, sum = 0, 0
