@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -154,7 +155,7 @@ func Replace(fs vfs.FS, path string, write func(io.Writer) error) error {
 // WriteFile is [Replace] for contents that are at hand.
 func WriteFile(fs vfs.FS, path string, data []byte) error {
 	return Replace(fs, path, func(w io.Writer) error {
-		_, err := w.Write(data)
+		_, err := w.Write(slices.Clone(data)) // a vfs file may alter what it is given
 		return err
 	})
 }

@@ -126,7 +126,7 @@ func TestCheckpointBlocks(t *testing.T) {
 	data := make([]byte, 2*checkpointBlock+5)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	for _, n := range []int{0, 1, checkpointBlock - 1, checkpointBlock, checkpointBlock + 1, len(data)} {
-		check(t, s.WriteCheckpoint(data[:n/3], nil, data[n/3:n]))
+		check(t, s.WriteCheckpoint(bytes.Clone(data[:n/3]), nil, bytes.Clone(data[n/3:n])))
 		if got, err := s.ReadCheckpoint(); err != nil || got == nil || !bytes.Equal(got, data[:n]) {
 			t.Fatalf("%d bytes came back as %d: %v", n, len(got), err)
 		}
