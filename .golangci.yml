@@ -206,6 +206,10 @@ linters:
         path-except: ^(eddy|lineage|predindex|stem|window|queries/plan|internal/(column|compile|emit|engine|exact|expr|heap|keys|literal|radix|relop|rowset|stats))/
       - linters: [forbidigo]
         path: _test\.go$
+      # A test builds a few short strings, and += reads better.
+      - linters: [modernize]
+        path: _test\.go$
+        text: ^stringsbuilder
 
 formatters:
   enable: [gofmt, goimports]

@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -32,7 +33,14 @@ type served struct {
 	stop   func()
 }
 
-func serve(b *testing.B, t *Trial) *served { return serveFrom(b, t, b.TempDir()) }
+var inMemory = flag.Bool("memory", false, "run the service as with --storage.memory")
+
+func serve(b *testing.B, t *Trial) *served {
+	if *inMemory {
+		return serveFrom(b, t, "")
+	}
+	return serveFrom(b, t, b.TempDir())
+}
 
 // serveFrom keeps the service's data in a folder, or in memory if the path is empty.
 func serveFrom(b *testing.B, t *Trial, path string) *served {

@@ -49,8 +49,8 @@ func (m *Machine) declare(s *catalog.Source) {
 }
 
 func (h *history) eraAt(position uint64) *era {
-	for i := len(h.eras) - 1; i >= 0; i-- {
-		if h.eras[i].position <= position {
+	for i, e := range slices.Backward(h.eras) {
+		if e.position <= position {
 			return &h.eras[i]
 		}
 	}
