@@ -32,6 +32,9 @@ func (s *site) churn(round, instances, queries int) {
 
 // footprint returns the bytes of the heap, the goroutines and the metric series.
 func (s *site) footprint() (heap, goroutines, series int) {
+	// An edited query has modules in two engines while it is handed over, and the wall clock decides when that is.
+	s.expect("PUT /v1/queries/replaced", "sql: SELECT n FROM s", "200 ")
+	s.expect("DELETE /v1/queries/replaced", "", "200 ")
 	s.expect("POST /v1/streams/s", "k,n\na,1\n", "200 ")
 	for line := range strings.Lines(s.expect("GET /metrics", "")) {
 		if strings.HasPrefix(line, "eddyq_") {
