@@ -139,7 +139,7 @@ func Replace(fs vfs.FS, path string, write func(io.Writer) error) error {
 	if err != nil {
 		return Classify(err)
 	}
-	if err = write(file); err == nil {
+	if err = write(&pacer{file: file}); err == nil {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
@@ -150,6 +150,20 @@ func Replace(fs vfs.FS, path string, write func(io.Writer) error) error {
 		return Classify(err)
 	}
 	return Classify(SyncDir(fs, fs.PathDir(path)))
+}
+
+// A pacer syncs a file as it grows. One sync of a large file would hold up those of the log, on the same disk.
+type pacer struct {
+	file     vfs.File
+	unsynced int
+}
+
+func (p *pacer) Write(data []byte) (int, error) {
+	n, err := p.file.Write(data)
+	if p.unsynced += n; err == nil && p.unsynced >= 1<<20 {
+		p.unsynced, err = 0, p.file.SyncData()
+	}
+	return n, err
 }
 
 // WriteFile is [Replace] for contents that are at hand.

@@ -37,35 +37,49 @@ func (m *Machine) mayCheckpoint() bool { return !m.cohorts.anyLags() && !m.journ
 
 const catalogSection = "catalog"
 
-// save returns a checkpoint, in pieces, if one may be taken. Each section is its name, its size and its bytes.
-func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err error) {
-	room := m.checkpointRoom()
-	put := func(name string, write func(*snap.Coder)) {
-		if m.options.Volatile {
-			return
-		}
-		var head snap.Coder
-		body := snap.NewWriter(room)
-		write(body)
-		if err == nil && body.Err() != nil {
-			err = fmt.Errorf("its section %q: %w", name, body.Err())
+// A draft is a checkpoint that is being written.
+type draft struct {
+	names  []string
+	bodies []*snap.Coder
+	room   []byte
+}
+
+func (d *draft) put(name string, write func(*snap.Coder)) {
+	body := snap.NewWriter(d.room)
+	write(body)
+	d.names, d.bodies, d.room = append(d.names, name), append(d.bodies, body), body.Room()
+}
+
+// finish returns the checkpoint in pieces, and its size. Each section is its name, its size and its bytes.
+func (d *draft) finish() (chunks [][]byte, total int, err error) {
+	for i, body := range d.bodies {
+		if d.room = body.Finish(d.room); body.Err() != nil {
+			return nil, 0, fmt.Errorf("its section %q: %w", d.names[i], body.Err())
 		}
 		size := 0
 		for _, chunk := range body.Chunks() {
-			size, room = size+len(chunk), chunk[len(chunk):]
+			size += len(chunk)
 		}
-		head.String(&name)
+		var head snap.Coder
+		head.String(&d.names[i])
 		head.Len(size)
-		chunks = append(append(chunks, head.Data()), body.Chunks()...)
-		taken.size += len(head.Data()) + size
+		chunks, total = append(append(chunks, head.Data()), body.Chunks()...), total+len(head.Data())+size
 	}
+	return chunks, total, nil
+}
+
+// save copies the state, if a checkpoint may be taken.
+func (m *Machine) save() (d draft, taken checkpointed, ok bool) {
+	d.room = m.checkpointRoom()
 	m.defining.Lock()
 	defer m.defining.Unlock()
-	put(catalogSection, m.catalog.Save) // while rows flow
+	if !m.options.Volatile {
+		d.put(catalogSection, m.catalog.Save) // while rows flow
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.mayCheckpoint() {
-		return nil, taken, false, nil
+		return d, taken, false
 	}
 	start := time.Now()
 	taken.place, taken.tick, taken.busy, taken.needed = m.place, m.now, m.busy, m.needed()
@@ -74,11 +88,13 @@ func (m *Machine) save() (chunks [][]byte, taken checkpointed, ok bool, err erro
 	for _, l := range m.ledgers.byName {
 		m.forgetKeys(&l.keys)
 	}
-	for _, s := range m.sections() {
-		put(s.name, s.transfer)
+	if !m.options.Volatile {
+		for _, s := range m.sections() {
+			d.put(s.name, s.transfer)
+		}
 	}
 	taken.pause = time.Since(start)
-	return chunks, taken, true, err
+	return d, taken, true
 }
 
 // checkpointRoom returns an empty buffer that is a little larger than the last checkpoint. Most of the cost of a copy

@@ -59,11 +59,12 @@ func (m *Machine) Checkpoint() error {
 	m.saves.one.Lock()
 	defer m.saves.one.Unlock()
 	start := time.Now()
-	chunks, taken, ok, err := m.save()
+	d, taken, ok := m.save()
 	if !ok {
 		return nil
 	}
-	if err == nil && !m.options.Volatile {
+	chunks, size, err := d.finish()
+	if taken.size = size; err == nil && !m.options.Volatile {
 		err = m.store.WriteCheckpoint(chunks...)
 	}
 	taken.took = time.Since(start)

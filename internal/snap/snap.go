@@ -21,6 +21,7 @@ var ErrMismatch = errors.New("the stored state does not fit the definitions")
 type Coder struct {
 	data    []byte   // written since the last of full, or still to be read
 	full    [][]byte // large lists lie apart, so that they are copied only once
+	later   func(*Coder)
 	reading bool
 	err     error
 }
@@ -34,12 +35,33 @@ func NewReader(data []byte) *Coder { return &Coder{data: data, reading: true} }
 // Reading reports whether c reads.
 func (c *Coder) Reading() bool { return c.reading }
 
+// Later ends a writer's values with those that a function will write, from state that no longer changes.
+// So that can be done after a lock is released. [Coder.Finish] calls it.
+func (c *Coder) Later(write func(*Coder)) { c.later = write }
+
+// Finish writes what was left for later, if anything, into an empty buffer. It returns the room that is left there.
+func (c *Coder) Finish(room []byte) []byte {
+	write := c.later
+	if write == nil {
+		return room
+	}
+	c.full, c.data, c.later = append(c.full, c.data), room, nil
+	write(c)
+	return c.Room()
+}
+
+// Room returns the part of a writer's buffer that it has not used.
+func (c *Coder) Room() []byte { return c.data[len(c.data):] }
+
 // Chunks returns what has been written, in pieces.
-func (c *Coder) Chunks() [][]byte { return append(slices.Clip(c.full), c.data) }
+func (c *Coder) Chunks() [][]byte {
+	c.Finish(nil)
+	return append(slices.Clip(c.full), c.data)
+}
 
 // Data returns what has been written, or what is still to be read.
 func (c *Coder) Data() []byte {
-	if len(c.full) > 0 {
+	if c.Finish(nil); len(c.full) > 0 {
 		c.data, c.full = slices.Concat(c.Chunks()...), nil
 	}
 	return c.data

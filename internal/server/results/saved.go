@@ -5,22 +5,21 @@ import (
 )
 
 // Transfer writes the results that are kept, with their numbers, or reads them into an empty store with the
-// same limits. Those of private readers are left out.
+// same limits. Those of private readers are left out. The results themselves are written [snap.Coder.Later].
 func (s *Store) Transfer(c *snap.Coder) {
-	if c.Reading() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-	} else {
-		s.mu.RLock()
-		defer s.mu.RUnlock()
-	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	snap.Int(c, &s.made)
 	number := uint32(0)
 	snap.List(c, &s.topics, func(t **topic) {
 		s.transferTopic(c, t, number)
 		number++
 	})
-	s.shared.transfer(c)
+	if c.Reading() {
+		s.shared.transfer(c)
+	} else {
+		c.Later(s.shared.freeze().transfer)
+	}
 }
 
 func (s *Store) transferTopic(c *snap.Coder, place **topic, number uint32) {
@@ -47,7 +46,7 @@ func (s *Store) transferTopic(c *snap.Coder, place **topic, number uint32) {
 }
 
 func (g *ring) transfer(c *snap.Coder) {
-	if snap.Ints(c, &g.oldest, &g.end); g.end-g.oldest > uint64(len(g.entries)) {
+	if snap.Ints(c, &g.oldest, &g.end); g.end-g.oldest > g.size {
 		c.Fail(snap.ErrMalformed)
 		return
 	}
@@ -66,7 +65,7 @@ func (g *ring) transfer(c *snap.Coder) {
 		} else if c.Reading() {
 			for at := range n {
 				w := packed[at*words:]
-				*g.at(from + at) = entry{w[0], uint32(w[1]), uint32(w[1] >> 32), uint32(w[2]), uint32(w[2] >> 32), uint32(w[3]), uint32(w[3] >> 32)}
+				*g.change(from + at) = entry{w[0], uint32(w[1]), uint32(w[1] >> 32), uint32(w[2]), uint32(w[2] >> 32), uint32(w[3]), uint32(w[3] >> 32)}
 			}
 		}
 	}

@@ -1,5 +1,7 @@
 package results
 
+import "slices"
+
 const pageSize = 64 << 10
 
 // A tape is a sequence of bytes that grows at one end and is released at the other. It is kept in pages,
@@ -9,6 +11,7 @@ type tape struct {
 	spare []*[pageSize]byte
 	first uint64 // the offset of the first page in use
 	end   uint64
+	lent  uint64 // a frozen tape may still read the pages that begin before this offset
 }
 
 // maxSpare is the number of released pages that are kept for reuse.
@@ -57,9 +60,15 @@ func (t *tape) read(dst []byte, offset uint64, n uint32) []byte {
 func (t *tape) release(offset uint64) {
 	for ; t.first+pageSize <= offset; t.first += pageSize {
 		page := t.page(t.first)
-		if len(t.spare) < maxSpare {
+		if len(t.spare) < maxSpare && t.first >= t.lent {
 			t.spare = append(t.spare, *page)
 		}
 		*page = nil
 	}
+}
+
+// freeze returns a copy that may be read while t is written.
+func (t *tape) freeze() tape {
+	t.lent = t.end
+	return tape{pages: slices.Clone(t.pages), first: t.first, end: t.end}
 }
