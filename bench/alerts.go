@@ -1,6 +1,9 @@
 package bench
 
-import "slices"
+import (
+	"math/rand/v2"
+	"slices"
+)
 
 // An Alert wants the trades of one symbol above a price.
 type Alert struct {
@@ -12,13 +15,16 @@ type Alert struct {
 // so 100,000 of them give about one result for each row.
 type Alerts []Alert
 
-func newAlerts(queries, rows int) *Trial {
+func newAlerts(queries, rows int) *Trial { return alertsOn(evenSymbol, prices/100, queries, rows) }
+
+// alertsOn draws the symbols of both the rows and the queries with symbol. The mean alert passes so many of the prices.
+func alertsOn(symbol func(*rand.Rand) Symbol, passed, queries, rows int) *Trial {
 	alerts, draws := make(Alerts, queries), queryDraws()
 	for i := range alerts {
-		alerts[i] = Alert{Symbol(draws.IntN(symbols)), Cents(prices*985/1000 + draws.IntN(prices/100))}
+		alerts[i] = Alert{symbol(draws), Cents(prices - passed*3/2 + draws.IntN(passed))}
 	}
-	t := newMarket("SELECT sym, price FROM trades WHERE sym = :sym AND price > :level",
-		paramFile("sym,level", alerts, func(a Alert) string { return a.Symbol.String() + "," + a.Level.String() }), rows, "trades")
+	trades := market(func(draws *rand.Rand) (Symbol, Cents) { return symbol(draws), Cents(draws.IntN(prices)) })
+	t := trades.trial(template("SELECT sym, price FROM trades WHERE sym = :sym AND price > :level"), alerts.params(), rows, "trades")
 	t.Queries = alerts
 	t.Closures = func() Counter {
 		conditions := make([]func(*Tick) bool, len(alerts))
@@ -33,6 +39,10 @@ func newAlerts(queries, rows int) *Trial {
 		return EachTick(t, func(t *Tick) int { return levels[t.Symbol].Below(t.Cents) })
 	}
 	return t
+}
+
+func (alerts Alerts) params() string {
+	return paramFile("sym,level", alerts, func(a Alert) string { return a.Symbol.String() + "," + a.Level.String() })
 }
 
 // Levels are the levels of one symbol's alerts, in order.

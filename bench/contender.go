@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq"
+	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/output"
@@ -29,7 +30,9 @@ type Contender struct {
 // The contenders that need no other module. The time of each includes parsing.
 var (
 	// Command is what `eddyq run --workers 1 --format count` does: it reads the files and counts the results.
-	Command = Contender{Name: "eddyq", Load: loadCommand}
+	Command = Contender{Name: "eddyq", Load: underPolicy(eddy.Adaptive)}
+	// Static is the same with `--policy static`. It is for drift, where it tests most queries on most rows.
+	Static = Contender{Name: "static", Visits: 2_000_000_000, Load: underPolicy(eddy.Static)}
 	// Library is the Go API: [eddyq.Engine.Load], with a handler that is called for each result.
 	Library = Contender{Name: "library", Load: loadLibrary}
 	// Closures tries one Go closure for each query, after a parser that checks nothing.
@@ -37,6 +40,14 @@ var (
 	// ByHand is the ceiling: the same parser, and an index that knows the workload. It counts, and makes no results.
 	ByHand = Contender{Name: "hand", Load: func(t *Trial, _ string) (Counter, error) { return t.ByHand(), nil }}
 )
+
+// rows returns how many of so many rows the contender can take with so many queries.
+func (c Contender) rows(queries, rows int) int {
+	if c.Visits == 0 {
+		return rows
+	}
+	return min(max(c.Visits/queries, fewestRows), rows)
+}
 
 func (t *Trial) save(dir string) error {
 	write := func(name string, text []byte) error { return os.WriteFile(filepath.Join(dir, name), text, 0o600) }
@@ -47,7 +58,11 @@ func (t *Trial) save(dir string) error {
 	return err
 }
 
-func loadCommand(t *Trial, dir string) (Counter, error) {
+func underPolicy(policy eddy.Policy) func(*Trial, string) (Counter, error) {
+	return func(t *Trial, dir string) (Counter, error) { return loadCommand(t, dir, policy) }
+}
+
+func loadCommand(t *Trial, dir string, policy eddy.Policy) (Counter, error) {
 	rules, problems := catalog.Load(filepath.Join(dir, "rules.yaml"))
 	if rules == nil {
 		return nil, problems
@@ -57,7 +72,7 @@ func loadCommand(t *Trial, dir string) (Counter, error) {
 		names = append(names, output.Query{Name: q.Name})
 	}
 	counts := output.NewCount(io.Discard, names)
-	m, err := machine.New(rules, machine.Options{Replay: true, Deliver: counts.Write})
+	m, err := machine.New(rules, machine.Options{Policy: policy, Replay: true, Deliver: counts.Write})
 	if err != nil {
 		return nil, err
 	}

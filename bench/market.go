@@ -2,10 +2,12 @@ package bench
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 )
 
-// The market has one row each millisecond, with every field drawn evenly.
+// The market has one row each millisecond. Unless a workload says otherwise, every field is drawn evenly.
 const (
 	symbols = 1000
 	prices  = 100_000 // in cents
@@ -35,8 +37,25 @@ var symbolNames = func() (names [symbols]string) {
 
 func (s Symbol) String() string { return symbolNames[s] }
 
-// newMarket returns a trial of one template, whose rows are dealt to the streams in turn.
+// A market draws the symbol and the price of its next row.
+type market func(*rand.Rand) (Symbol, Cents)
+
+func evenMarket(draws *rand.Rand) (Symbol, Cents) {
+	return evenSymbol(draws), Cents(draws.IntN(prices))
+}
+
+func evenSymbol(draws *rand.Rand) Symbol { return Symbol(draws.IntN(symbols)) }
+
+// template returns the entry in a rule file of a template over params.csv, without its braces.
+func template(sql string) string { return fmt.Sprintf("name: q, params: params.csv, sql: %q", sql) }
+
+// newMarket returns a trial of one template over the even market.
 func newMarket(sql, params string, rows int, streams ...string) *Trial {
+	return market(evenMarket).trial(template(sql), params, rows, streams...)
+}
+
+// trial returns a trial of one query, whose rows are dealt to the streams in turn.
+func (m market) trial(query, params string, rows int, streams ...string) *Trial {
 	t := &Trial{Params: params, Rows: rows, Record: new(struct {
 		Ts    int64   `json:"ts"`
 		Sym   string  `json:"sym"`
@@ -44,7 +63,7 @@ func newMarket(sql, params string, rows int, streams ...string) *Trial {
 		Vol   int64   `json:"vol"`
 		Venue string  `json:"venue"`
 	})}
-	t.Rules = fmt.Sprintf("queries:\n  - {name: q, params: params.csv, sql: %q}\nstreams:\n", sql)
+	t.Rules = "queries:\n  - {" + query + "}\nstreams:\n"
 	for _, name := range streams {
 		t.Rules += "  " + name + ": {time: ts, columns: {ts: timestamp, sym: string, price: double, vol: int, venue: string}}\n"
 		t.Inputs = append(t.Inputs, Input{name, make([]byte, 0, rows/len(streams)*80)})
@@ -52,11 +71,18 @@ func newMarket(sql, params string, rows int, streams ...string) *Trial {
 	draws := rowDraws()
 	for i := range rows {
 		in := &t.Inputs[i%len(streams)]
-		sym, price := Symbol(draws.IntN(symbols)), draws.IntN(prices)
-		in.Text = fmt.Appendf(in.Text, `{"ts":%d,"sym":"%s","price":%d.%02d,"vol":%d,"venue":"V%d"}`+"\n",
-			opening+int64(i), sym, price/100, price%100, draws.IntN(volumes), draws.IntN(venues))
+		sym, price := m(draws)
+		text := appendNumber(in.Text, `{"ts":`, opening+int64(i))
+		text = append(append(text, `,"sym":"`...), sym.String()...)
+		text = append(appendNumber(text, `","price":`, price/100), '.', byte('0'+price/10%10), byte('0'+price%10))
+		text = appendNumber(text, `,"vol":`, draws.IntN(volumes))
+		in.Text = append(appendNumber(text, `,"venue":"V`, draws.IntN(venues)), "\"}\n"...)
 	}
 	return t
+}
+
+func appendNumber[N ~int | ~int32 | ~int64](text []byte, before string, n N) []byte {
+	return strconv.AppendInt(append(text, before...), int64(n), 10)
 }
 
 // paramFile returns CSV with an id and the given cells for each query.

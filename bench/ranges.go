@@ -2,7 +2,7 @@ package bench
 
 import "fmt"
 
-// A Box is 1% of the prices by 1% of the volumes, ends included.
+// A Box is a range of prices by a range of volumes, ends included. A narrow one has 1% of each.
 type Box struct {
 	LowPrice, HighPrice Cents
 	LowVol, HighVol     int
@@ -15,6 +15,8 @@ type Ranges []Box
 const (
 	priceSpan  = prices / 100
 	volumeSpan = volumes / 100
+
+	rangesSQL = "SELECT sym, price FROM trades WHERE price BETWEEN :p1 AND :p2 AND vol BETWEEN :v1 AND :v2"
 )
 
 func drawBoxes(n int) (boxes []Box, params string) {
@@ -23,14 +25,18 @@ func drawBoxes(n int) (boxes []Box, params string) {
 		price, vol := Cents(draws.IntN(prices-priceSpan)), draws.IntN(volumes-volumeSpan)
 		boxes = append(boxes, Box{price, price + priceSpan, vol, vol + volumeSpan - 1})
 	}
-	return boxes, paramFile("p1,p2,v1,v2", boxes, func(b Box) string {
+	return boxes, boxParams(boxes)
+}
+
+func boxParams(boxes []Box) string {
+	return paramFile("p1,p2,v1,v2", boxes, func(b Box) string {
 		return fmt.Sprintf("%s,%s,%d,%d", b.LowPrice, b.HighPrice, b.LowVol, b.HighVol)
 	})
 }
 
 func newRanges(queries, rows int) *Trial {
 	boxes, params := drawBoxes(queries)
-	t := newMarket("SELECT sym, price FROM trades WHERE price BETWEEN :p1 AND :p2 AND vol BETWEEN :v1 AND :v2", params, rows, "trades")
+	t := newMarket(rangesSQL, params, rows, "trades")
 	t.Queries = Ranges(boxes)
 	t.Closures = func() Counter { return EachTick(t, boxClosures(boxes)) }
 	t.ByHand = func() Counter { return EachTick(t, newTiles(boxes).count) }

@@ -38,7 +38,7 @@ func runSize(b *testing.B, w Workload, queries, rows int, contenders []Contender
 	for _, c := range contenders {
 		b.Run("by="+c.Name, func(b *testing.B) {
 			p := full
-			if few := max(c.Visits/queries, fewestRows); c.Visits > 0 && few < rows {
+			if few := c.rows(queries, rows); few < rows {
 				p = prepare(b, w.New(queries, few))
 			}
 			p.time(b, c, sample)

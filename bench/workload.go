@@ -25,12 +25,17 @@ type Workload struct {
 // Workloads are all that are timed.
 var Workloads = []Workload{
 	{"alerts", []int{1000, 100_000, 1_000_000}, newAlerts},
+	{"alerts-zipf", []int{1000, 100_000}, newZipfAlerts},
+	{"crossing", []int{1000, 100_000, 1_000_000}, newCrossing},
 	{"ranges", []int{1000, 10_000, 100_000}, newRanges},
+	{"ranges-wide", []int{1000, 100_000}, newWideRanges},
+	{"mixed", []int{1000, 100_000}, newMixed},
+	{"drift", []int{1000, 100_000}, newDrift},
 	{"joins", []int{100, 1000, 10_000}, newJoins},
 	{"averages", []int{10, 100}, newAverages},
 }
 
-// A Trial is a workload at one size. The same size gives the same trial, and fewer rows give a prefix of its rows.
+// A Trial is a workload at one size. The same size gives the same trial.
 type Trial struct {
 	Rules  string // a rule file, which may name params.csv
 	Params string // that file
@@ -39,7 +44,7 @@ type Trial struct {
 
 	// Record points to a struct that has a row's fields, for encoding/json.
 	Record any
-	// Queries are the queries as data, for contenders that take no SQL: [Alerts], [Ranges], [Joins] or [Averages].
+	// Queries are the queries as data, for contenders that take no SQL, such as [Alerts] or [Ranges].
 	Queries any
 
 	// Closures and ByHand build the baselines: a loop over one Go closure for each query, and an index written for
