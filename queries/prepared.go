@@ -82,6 +82,11 @@ func (p *Prepared) asSource() *plan.Node {
 	return p.source.Load()
 }
 
+// StandFor makes p, which has no reader yet and gives rows that another query gave, look like that one to its readers.
+func (p *Prepared) StandFor(other *Prepared) {
+	p.query.Columns, p.periodic = other.query.Columns, other.periodic
+}
+
 // Plan returns the plan for parameter values of the given types, one for each of Params. A nil types
 // means each Param's Type. Only a Number's type may differ from that. Equal types give the same pointer.
 //

@@ -91,6 +91,11 @@ func (r *Reorder) Push(rows *column.Batch, instants []int64, now int64, receive 
 	return late
 }
 
+// Hold takes a row that is not late, and leaves it to wait for [Reorder.Raise].
+func (r *Reorder) Hold(rows *column.Batch, row int, instant int64) {
+	r.queue.Push(instant, r.waiting.Add(rows.Columns, row))
+}
+
 // Tick lets the rows that the wall clock has reached raise the watermark. Call it whenever that clock moves.
 func (r *Reorder) Tick(now int64, receive Receiver) {
 	for r.future.Len() > 0 && r.future.Least() <= now {

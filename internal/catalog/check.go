@@ -64,7 +64,7 @@ func (s *scope) checkQuery(def *rulefile.Query, q *Query, mayWait bool) Problems
 	if prepared != nil {
 		s.adopt(def, q, prepared)
 		problems = append(problems, s.checkOutput(def, q)...)
-		problems = append(problems, s.base.checkEnded(def, q)...)
+		problems = append(problems, checkEnded(def, q)...)
 		if q.View != nil && q.template != nil {
 			first := prepared.Params[0]
 			problems = append(problems, def.SQL.At(first.Offset).Problem("a view cannot have the parameter :"+first.Name,

@@ -14,9 +14,12 @@ func (c *Catalog) IdleWarnings() Problems { return idleWarnings(c.Queries, c.Sou
 func idleWarnings(among []*Query, find func(name string) *Source) (warnings Problems) {
 	var warned []*plan.Stream
 	for _, q := range among {
+		if q.View != nil && !q.View.Live { // it waits for nothing
+			continue
+		}
 		for _, source := range q.Sources {
 			s, ok := source.(*plan.Stream)
-			if !ok || q.Plain || s.Time == plan.NoTime || s.Idle > 0 || slices.Contains(warned, s) {
+			if !ok || q.Plain || s.Time == plan.NoTime || s.Idle > 0 || s.Finite || slices.Contains(warned, s) {
 				continue
 			}
 			at := find(s.Name).Defined

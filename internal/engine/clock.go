@@ -101,6 +101,9 @@ func (e *Engine) limit(c *compile.Clock) int64 {
 	}
 	switch {
 	case len(c.Streams) > 0:
+		if end, areOver := e.limitWhenOver(c); areOver {
+			return end
+		}
 		return limit
 	case e.isOnEventTime(c):
 		return min(limit, window.Earlier(e.replay.reach, 1))

@@ -73,6 +73,8 @@ type Engine struct {
 	replay  replay
 	inPast  bool // see Engine.SetInPast
 
+	willClose bool // see Engine.ExpectClose
+
 	fired []Result           // of instances that are yet to retire for them
 	idle  map[emit.Owner]int // see countIdle
 

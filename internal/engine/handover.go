@@ -122,12 +122,13 @@ func agree(a, b *Engine, sources []plan.Source) bool {
 // latestInOrder returns an instant after every row that has been put in order, and every change of a table.
 func latestInOrder(a, b *Engine, sources []plan.Source) int64 {
 	latest := int64(Dawn)
-	if !slices.ContainsFunc(sources, plan.Source.IsStream) {
+	goesOn := func(s plan.Source) bool { return s.IsStream() && !isFinite(a.graph.Source(s)) }
+	if !slices.ContainsFunc(sources, goesOn) {
 		latest = a.arrival
 	}
 	for _, e := range []*Engine{a, b} {
 		for _, s := range sources {
-			if in := e.inputs[e.graph.Source(s)]; s.IsStream() {
+			if in := e.inputs[e.graph.Source(s)]; goesOn(s) {
 				latest = max(latest, e.closed(in))
 			} else {
 				latest = max(latest, in.latest)

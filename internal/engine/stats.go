@@ -17,7 +17,7 @@ func (e *Engine) Stats() stats.Snapshot {
 		held := stats.SteM{Source: source.Name}
 		held.Rows, held.Bytes, held.Evictions = source.SteM.Usage()
 		s.SteMs = append(s.SteMs, held)
-		if in := e.inputs[source]; source.Stream != nil {
+		if in := e.inputs[source]; source.Stream != nil && !isFinite(source) {
 			stream := stats.Stream{Name: source.Name, Accepted: in.accepted, Late: in.late}
 			if stream.Watermark, stream.Started = e.watermark(in); in.reorder != nil {
 				stream.Pending = in.reorder.Waiting()

@@ -36,7 +36,7 @@ func (e *Engine) Status(q *Query) Status {
 		c := roots[0].Clock
 		if s.Plain = c == nil; !s.Plain {
 			s.Started, s.Clock = c.Started, c.At
-			if slowest := e.slowest(c); slowest != nil && e.inputs[slowest].reorder != nil {
+			if slowest := e.slowest(c); slowest != nil && e.inputs[slowest].reorder != nil && !isFinite(slowest) {
 				s.HeldBy = slowest.Name
 			}
 		}

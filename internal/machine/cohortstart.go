@@ -61,6 +61,9 @@ func (m *Machine) lodge(q *catalog.Query, p *plan.Query) error {
 
 func (m *Machine) hasHistory(s plan.Source) (has bool) {
 	if stream, isStream := s.(*plan.Stream); isStream {
+		if stream.Finite {
+			return true
+		}
 		_, has = m.historyStart(m.catalog.Source(stream.Name))
 	}
 	return has
@@ -109,8 +112,14 @@ func (m *Machine) forming(s start) (c *cohort, isNew bool) {
 
 // lodgeInPast adds a query to a cohort that starts where the history does. If it is warm, it is muted until now.
 func (m *Machine) lodgeInPast(s start, q *catalog.Query, p *plan.Query, warm bool) error {
+	for _, view := range m.recitedViews(q) {
+		m.complete(view)
+	}
 	c, isNew := m.forming(s)
 	if isNew {
+		if s.closes {
+			c.engine.ExpectClose()
+		}
 		c.engine.SetInPast(true)
 		m.postpone(c, func() { m.bear(c) })
 	}
@@ -126,8 +135,12 @@ func (m *Machine) lodgeInPast(s start, q *catalog.Query, p *plan.Query, warm boo
 			if err := c.engine.AddStream(source); err != nil {
 				return err
 			}
+			if c.lag.marks = append(c.lag.marks, m.engine.Mark(source)); source.Finite {
+				r := m.newRecital(source)
+				c.lag.recitals, c.lag.hasHistory = append(c.lag.recitals, r), c.lag.hasHistory || !r.Ended()
+				continue
+			}
 			first, has := m.historyStart(m.catalog.Source(source.Name))
-			c.lag.marks = append(c.lag.marks, m.engine.Mark(source))
 			c.lag.streams[source], c.lag.next, c.lag.hasHistory = first, min(c.lag.next, first), c.lag.hasHistory || has
 		}
 	}

@@ -28,6 +28,7 @@ type lag struct {
 	tables  map[*plan.Table]bool    // those whose changes it needs
 	chores  []chore
 
+	recitals   []recital
 	marks      []engine.Mark // of its streams, at its birth
 	hasHistory bool
 	stale      int64 // no row before this instant matters to it; 0 until its first step
@@ -101,6 +102,7 @@ func (c step) apply(m *Machine) bool {
 	if next != nil {
 		// Covering twice what has been logged meanwhile, it gains on any rate of input.
 		m.feed(next, c.bytes+2*int(m.place.volume-next.lag.volume))
+		m.updateViewTable() // the next tick would first show a view that has caught up as PROCESSING
 	}
 	return m.cohorts.anyLags()
 }
@@ -121,6 +123,9 @@ func (m *Machine) feed(c *cohort, bytes int) {
 	wants := func(s *catalog.Source, position uint64) bool {
 		first, reads := l.streams[s.Stream]
 		return reads && position >= first
+	}
+	if bytes = m.recite(c, bytes); bytes <= 0 {
+		return
 	}
 	for bytes > 0 && !c.frozen {
 		end, from := m.place.at, l.next

@@ -47,7 +47,9 @@ func (m *Machine) describe(name string) (d Description, found bool) {
 		e := m.engineOf(defined.Name)
 		q := e.Query(defined.Name)
 		d.Query = &QueryStatus{Status: e.Status(q), Columns: defined.Columns, IsStream: defined.IsStream, Template: q.Template}
-		d.Query.Lags = m.lags(q.Name)
+		if d.Query.Lags = m.lags(q.Name); m.isStored(defined.Query) && !defined.View.Live {
+			d.Query.HeldBy = "" // it waits for no more rows
+		}
 		for _, p := range defined.Params() {
 			d.Query.Params = append(d.Query.Params, p.Name)
 		}

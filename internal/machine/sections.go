@@ -92,8 +92,8 @@ func (p restoredPlans) Source(name string) plan.Source {
 	if catalog.IsViewTable(name) {
 		return catalog.ViewTable
 	}
-	if t := p.m.catalog.OutcomeTable(name); t != nil {
-		return t
+	if view := p.m.catalog.OutcomeOwner(name); view != nil {
+		return view.Outcome.Source()
 	}
 	if s := p.m.catalog.Source(name); s != nil {
 		return s.Plan()

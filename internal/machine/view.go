@@ -66,6 +66,7 @@ type viewSet struct {
 
 	byID    []knownQuery // by the engine's number for a query
 	encoder *output.Encoder
+	value   []byte
 	stirred []*view
 	passed  engine.Results
 }
@@ -120,7 +121,7 @@ func (m *Machine) storeResults(results *engine.Results) *engine.Results {
 	}
 	for i := first; i < len(results.List); i++ {
 		r := results.List[i]
-		if v := vs.of(results.Query(r.Query)); v == nil || m.storeResult(v, i, r.Instant) {
+		if v := vs.of(results.Query(r.Query)); v == nil || m.storeResult(v, results, i) {
 			passed = append(passed, r)
 		}
 	}
@@ -134,8 +135,8 @@ func (m *Machine) storeResults(results *engine.Results) *engine.Results {
 }
 
 // storeResult takes the ith result of the encoder's batch, and reports whether it is to be delivered now.
-func (m *Machine) storeResult(v *view, i int, instant int64) bool {
-	vs := &m.views
+func (m *Machine) storeResult(v *view, results *engine.Results, i int) bool {
+	vs, instant := &m.views, results.List[i].Instant
 	switch {
 	case v.dropsResults():
 		return false
@@ -143,6 +144,10 @@ func (m *Machine) storeResult(v *view, i int, instant int64) bool {
 		v.tape.Pass(instant, m.now)
 	default:
 		text, _ := vs.encoder.Tail(i)
+		if v.query.Outcome != nil && v.query.IsStream {
+			vs.value = views.AppendCells(append(vs.value[:0], text...), v.query.Outcome.Layout, results.Rows, int(results.List[i].Row))
+			text = vs.value
+		}
 		vs.archive.Append(&v.tape, instant, m.now, text)
 	}
 	if !v.stirred {

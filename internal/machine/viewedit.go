@@ -93,6 +93,9 @@ func (m *Machine) wouldLose(v *view, ch *catalog.Change) string {
 		// The results of the rows that have gone were stored by the time that the last of those came, or the tape began.
 		cut := m.cutAt(stream, ch)
 		if cut > v.trimmed[stream] && (retain == 0 || m.now-max(cut, v.began) < retain) {
+			if view := m.catalog.OutcomeOwner(stream); view != nil {
+				return view.Name
+			}
 			return m.catalog.Source(stream).Name
 		}
 	}
@@ -117,6 +120,9 @@ func streamsOf(q *catalog.Query) (names []string) {
 // cutAt returns when the last row came that retention has taken from a stream's history, or will have taken
 // once a change is made. It is 0 if there is none. The change may be nil.
 func (m *Machine) cutAt(stream string, ch *catalog.Change) int64 {
+	if view := m.catalog.OutcomeOwner(stream); view != nil {
+		return m.recitalCut(view, ch)
+	}
 	h := &m.ledgers.of(stream).history
 	if m.trim(h, m.catalog.Source(stream)); ch == nil {
 		return h.cutAt
@@ -252,6 +258,7 @@ func (m *Machine) alterViews(ch *catalog.Change) {
 		if pauses := a.Action == catalog.Pause; a.Action != catalog.Rebuild && v.paused != pauses && v.State != views.Failed {
 			if pauses {
 				m.freeze(v)
+				m.warnOfReaders(v, ch)
 			}
 			v.paused = pauses
 			m.settle(v)
@@ -262,5 +269,15 @@ func (m *Machine) alterViews(ch *catalog.Change) {
 		if v := m.views.named(name); v != nil {
 			m.showView(v)
 		}
+	}
+}
+
+// warnOfReaders is for a pause. The readers of a live view share its query, which has to run on.
+func (m *Machine) warnOfReaders(v *view, ch *catalog.Change) {
+	if v.query.View.Live && m.catalog.ReadBy(v.query.Name) > 0 {
+		ch.Warnings = append(ch.Warnings, catalog.Problem{
+			File: "the view " + v.query.Name, Warning: true, Message: "the queries and views that read it go on getting its results while it is paused",
+			Hint: "pause those views too, to hold their results",
+		})
 	}
 }

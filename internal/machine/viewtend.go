@@ -91,6 +91,12 @@ func (m *Machine) SweepViews() error {
 	if m.views.archive == nil {
 		return nil
 	}
-	now := int64(m.tickNow())
+	m.mu.Lock()
+	now, saved := m.now, m.saves.last.place.next // no later command has an earlier tick
+	if m.options.Volatile && !m.cohorts.anyLags() {
+		saved = m.place.next
+	}
+	m.views.archive.Unpin(saved)
+	m.mu.Unlock()
 	return m.views.archive.Sweep(now, now-int64(m.Limits().ViewHistory))
 }

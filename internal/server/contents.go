@@ -28,7 +28,11 @@ func (s *Server) getRelationRows(kind string) handler {
 		contents, err := s.options.Machine.QueryContents(q.Name, want.keeps, func(name string) { seq = s.options.Results.Seq(name) })
 		switch {
 		case errors.Is(err, machine.ErrNoContents):
-			return refusalf(http.StatusBadRequest, "%v: read GET /v1/queries/%s/results?follow=false", err, q.Name)
+			list := "queries"
+			if q.View != nil {
+				list = "views"
+			}
+			return refusalf(http.StatusBadRequest, "%v: read GET /v1/%s/%s/results?follow=false", err, list, q.Name)
 		case errors.Is(err, machine.ErrViewFailed):
 			return refusalf(http.StatusConflict, "%v", err)
 		case err != nil:

@@ -336,13 +336,13 @@ func TestReadersOfACompletedRelationSeeWhatItEndedWith(t *testing.T) {
 	})
 }
 
-func TestACompletedStreamCannotBeRead(t *testing.T) {
-	eachRestart(t, func(r *viewRig, restart func()) {
-		r.push(1, 2)
-		r.sql("CREATE VIEW past AS SELECT n FROM s OPTIONS (LIVE = false)")
-		restart()
-		r.expect("POST /v1/sql", "SELECT n FROM past INTO copy", `400 …has live: false, so its stream has no rows to come…`)
-	})
+func TestAPauseWarnsThatReadersGoOn(t *testing.T) {
+	r := newViewRig(t)
+	r.sql("CREATE VIEW v AS SELECT n FROM s; CREATE VIEW w AS SELECT n FROM v")
+	r.expect("POST /v1/sql", "ALTER VIEW v PAUSE", `200 …go on getting its results while it is paused…`)
+	r.push(1)
+	r.gives("v", "")
+	r.gives("w", "1+1")
 }
 
 func TestANewQuerySeesAViewAsItStands(t *testing.T) {

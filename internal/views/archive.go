@@ -20,6 +20,7 @@ type Archive struct {
 
 	mu      sync.Mutex
 	shelves map[string]*shelf // by folded name
+	pins    map[uint64]uint64 // by tape, the position of the latest [Recital]
 	err     error
 }
 
@@ -32,7 +33,7 @@ type shelf struct {
 
 // NewArchive returns the archive in a database. No view can be read until it is shown.
 func NewArchive(db *pebble.DB) *Archive {
-	return &Archive{db: db, batch: db.NewBatch(), shelves: map[string]*shelf{}}
+	return &Archive{db: db, batch: db.NewBatch(), shelves: map[string]*shelf{}, pins: map[uint64]uint64{}}
 }
 
 // Commit makes what has been written readable. It comes before the Show that tells of it.
@@ -111,7 +112,7 @@ func (a *Archive) sweepShelf(s *shelf, now int64) error {
 	if err != nil {
 		return err
 	}
-	if first, kept := c.first(), c.kept(now); kept > first {
+	if first, kept := c.first(), c.kept(now); kept > first && !a.isPinned(c.ID) {
 		err = a.db.DeleteRange(resultKey(nil, c.ID, first), resultKey(nil, c.ID, kept), pebble.NoSync)
 	}
 	return errors.Join(err, c.close())

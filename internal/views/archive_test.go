@@ -155,6 +155,19 @@ func TestRetentionHidesResultsAtOnceAndASweepFreesThem(t *testing.T) {
 	r.expect(r.open(views.Selection{}), "")
 }
 
+func TestASweepSparesATapeUntilItsRecitalIsUnpinned(t *testing.T) {
+	r := newRig(t)
+	r.shown.Retain, r.now = 100, 1
+	r.give(1, 2)
+	r.Recite(r.shown.Tape, 0, r.shown, r.now, 7)
+	for i, keys := range []int{2, 0} {
+		r.Unpin(uint64(7 + i))
+		if err := r.Sweep(200, 0); err != nil || r.keys() != keys {
+			t.Errorf("%d keys are left, not %d: %v", r.keys(), keys, err)
+		}
+	}
+}
+
 func TestAMissingResultIsAnError(t *testing.T) {
 	r := newRig(t)
 	r.give(1)

@@ -127,7 +127,7 @@ func (r *Reader) read(c *cursor, dst []byte) (text []byte, more bool) {
 		}
 		r.place++
 		if at := c.field(instantAt); (r.From == nil || at >= *r.From) && (r.To == nil || at < *r.To) {
-			dst = r.end(append(strconv.AppendUint(append(r.begin(dst), head...), r.place, 10), c.value[textAt:]...))
+			dst = r.end(append(strconv.AppendUint(append(r.begin(dst), head...), r.place, 10), c.line()...))
 		}
 	}
 	r.ended = r.ended || r.place == r.until || r.place == last && c.Final

@@ -64,12 +64,12 @@ func (s *Shown) Transfer(c *snap.Coder) {
 // SetRetain changes the retention from now on.
 func (s *Shown) SetRetain(retain, now int64) {
 	if retain != s.Retain {
-		s.Expired, s.Retain = s.expired(now), retain
+		s.Expired, s.Retain = s.ExpiredAt(now), retain
 	}
 }
 
-// expired returns the time up to which results are past their retention, or 0.
-func (s *Shown) expired(now int64) int64 {
+// ExpiredAt returns the time up to which results are past their retention, or 0.
+func (s *Shown) ExpiredAt(now int64) int64 {
 	if s.Retain == 0 {
 		return s.Expired
 	}
@@ -97,7 +97,7 @@ func resultKey(dst []byte, tape, number uint64) []byte {
 	return binary.BigEndian.AppendUint64(tapeKey(dst, tape), number)
 }
 
-// Append stores a result, given its line from after the seq.
+// Append stores a result, given its line from after the seq, and any cells.
 func (a *Archive) Append(t *Tape, instant, now int64, text []byte) {
 	op := a.batch.SetDeferred(keySize, textAt+len(text))
 	resultKey(op.Key[:0], t.ID, t.Count)
@@ -125,7 +125,7 @@ func (a *Archive) Each(s Shown, from uint64, visit func(seq uint64, text []byte)
 	}
 	c := cursor{Shown: s, iter: iter}
 	for ok := c.seek(from); ok && c.number() < s.Count; ok = c.next() {
-		visit(s.Base+c.number()+1, c.value[textAt:])
+		visit(s.Base+c.number()+1, c.line())
 	}
 	a.fail(c.close())
 }
@@ -197,7 +197,7 @@ func (c *cursor) search(from uint64, passes func() bool) uint64 {
 
 // kept returns the number of the first result that is within the view's retention.
 func (c *cursor) kept(now int64) uint64 {
-	expired := c.expired(now)
+	expired := c.ExpiredAt(now)
 	if expired == 0 {
 		return c.first()
 	}

@@ -20,6 +20,7 @@ type Stream struct {
 	Time     int   // the column that holds event time, or NoTime
 	Lateness int64 // nanoseconds
 	Idle     int64 // nanoseconds of silence after which the watermark follows the wall clock; 0 for never
+	Finite   bool  // it holds the results of a query that has completed, so it comes to an end
 }
 
 // Types implements [Source].
