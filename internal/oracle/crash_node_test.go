@@ -20,7 +20,10 @@ import (
 // A node is a service less its goroutines and its HTTP: a machine, its storage and its numbered results.
 type node struct {
 	settings
-	now instant
+	now     instant
+	isShaky bool
+
+	autoRestarts, copiedRows int // so far
 
 	fs      *faulty.FS
 	store   *store.Store

@@ -17,7 +17,10 @@ import (
 type action struct {
 	text        string
 	do          func(*node) string
-	source, key string // if it brings rows
+	source, key string            // if it brings rows
+	stamps      bool              // its rows use up arrival time, even if they are refused
+	ticks       bool              // time passes even on a full disk, so it is never tried on one
+	check       func(*node) error // of what must hold after it, or nil
 }
 
 const refused = "refused: "
@@ -77,6 +80,12 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		if len(s.live) > 0 && s.oneIn(8) {
 			s.interject(pick(s.generator, s.live...))
 		}
+		if s.oneIn(6) {
+			s.restartViews()
+		}
+		if s.oneIn(60) {
+			s.changeColumns(s.IntN(streamCount))
+		}
 	}
 	return s
 }
@@ -115,7 +124,8 @@ func (s *script) define(name string, q *query) {
 	kind, list := "query", "queries"
 	if len(q.params) == 0 && s.kinds[name] != kind && (s.kinds[name] != "" || s.oneIn(2)) {
 		kind, list = "view", "views"
-		entry = fmt.Sprintf("{name: %s, sql: %q%s}", name, q, pick(s.generator, "", "", "", ", retain: 6s", ", output: topic", ", live: false"))
+		entry = fmt.Sprintf("{name: %s, sql: %q%s, live: %t, auto_restart: %t}",
+			name, q, pick(s.generator, "", "", "", ", retain: 6s", ", output: topic"), !s.oneIn(4), s.oneIn(4))
 	}
 	if s.kinds[name] = kind; s.isFile {
 		s.entries[name] = list + ": [" + entry + "]"
@@ -128,7 +138,7 @@ func (s *script) define(name string, q *query) {
 func (s *script) command(next step) {
 	switch c := next.(type) {
 	case tick:
-		s.actions = append(s.actions, action{text: c.String(), do: func(n *node) string {
+		s.actions = append(s.actions, action{text: c.String(), ticks: true, do: func(n *node) string {
 			n.now = instant(c)
 			return answer(n.machine.Tick(), nil)
 		}})
@@ -163,6 +173,8 @@ func (s *script) command(next step) {
 // interject does to a query, or around it, what scenarios do not.
 func (s *script) interject(q *query) {
 	switch {
+	case len(q.params) == 0 && !slices.ContainsFunc(q.scans, (*scan).isNamed) && s.oneIn(4):
+		s.completeView(q)
 	case s.kinds[q.name] == "view" && !s.oneIn(4):
 		s.statement("ALTER VIEW %s %s", q.name, pick(s.generator, "PAUSE", "PAUSE", "RESUME", "RESUME", "REBUILD", "REBUILD FORCE"))
 	case s.oneIn(5):
@@ -185,12 +197,16 @@ func (s *script) push(n int) int {
 		s.sent[to.name] += uint64(len(steps))
 	}
 	key := fmt.Sprint(n)
-	s.actions = append(s.actions, action{text: commas(steps), source: to.name, key: key, do: func(n *node) string {
+	s.actions = append(s.actions, action{text: commas(steps), source: to.name, key: key, stamps: !to.isTable && !to.isTimed, do: func(n *node) string {
 		in := machine.Input{Source: n.machine.Source(to.name), Key: machine.Key{Name: key}}
 		in.Rows = column.NewBatch(in.Source.Plan().Types()...)
 		for _, next := range steps {
+			added := len(in.Rows.Columns) - len(next.(push).row) // see changeColumns
+			for c := range added {
+				in.Rows.Columns[c].AppendWord(uint64(in.Rows.Len))
+			}
 			for c, v := range next.(push).row {
-				in.Rows.Columns[c].AppendValue(toColumn(v))
+				in.Rows.Columns[added+c].AppendValue(toColumn(v))
 			}
 			in.Rows.Len, in.Deletes = in.Rows.Len+1, append(in.Deletes, next.(push).deletes)
 		}

@@ -10,13 +10,15 @@ import (
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/durable/faulty"
+	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/wal"
 )
 
 var crashCount = flag.Int("crashes", 50, "the number of scenarios that are run with crashes")
 
-// TestCrashes gives a scenario to two services in step. One runs unbroken. The other takes checkpoints, and loses
-// power at random steps of its disk. They must give the same answers and results, and after each recovery hold the same.
+// TestCrashes gives a scenario to two services in step. One runs unbroken. The other takes checkpoints, fills its
+// disk, and loses power at random steps of that. They must give the same answers and results, and after each recovery
+// hold the same.
 func TestCrashes(t *testing.T) {
 	t.Parallel()
 	met := map[string]int{}
@@ -34,7 +36,10 @@ func TestCrashes(t *testing.T) {
 		}
 	}
 	t.Log(met)
-	for _, event := range []string{inCommand, inCatchUp, inCheckpoint, inRecovery, keptUnanswered, lostUnanswered, "results", "checkpoints", "backups"} {
+	for _, event := range []string{
+		inCommand, inCatchUp, inCheckpoint, inRecovery, keptUnanswered, lostUnanswered, fullCommands, fullCheckpoints, autoRestarts, copiedRows,
+		"results", "checkpoints", "backups",
+	} {
 		if met[event] == 0 && *onlySeed == 0 && !testing.Short() {
 			t.Errorf("the scenarios have no %s", event)
 		}
@@ -49,6 +54,11 @@ const (
 	inRecovery     = "crashes in a recovery"
 	keptUnanswered = "unanswered commands that were kept"
 	lostUnanswered = "unanswered commands that were lost"
+
+	fullCommands    = "commands that a full disk refused"
+	fullCheckpoints = "checkpoints that a full disk refused"
+	autoRestarts    = "views that auto_restart rebuilt"
+	copiedRows      = "rows that were read from completed streams"
 )
 
 type simulation struct {
@@ -69,9 +79,13 @@ func (s *simulation) run(sc *scenario) (err error) {
 		}
 	}()
 	s.tell("start")
-	s.steady, s.shaky = &node{settings: sc.settings, now: start}, &node{settings: sc.settings, now: start}
+	s.steady, s.shaky = &node{settings: sc.settings, now: start}, &node{settings: sc.settings, now: start, isShaky: true}
 	defer s.steady.close()
 	defer s.shaky.close()
+	defer func() {
+		s.met[autoRestarts] += s.shaky.autoRestarts
+		s.met[copiedRows] += s.steady.copiedRows
+	}()
 	if _, err := s.steady.open(faulty.New(0)); err != nil {
 		return err
 	}
@@ -82,6 +96,11 @@ func (s *simulation) run(sc *scenario) (err error) {
 	for _, a := range script.actions {
 		if err := s.act(a); err != nil {
 			return err
+		}
+		if a.check != nil {
+			if err := a.check(s.steady); err != nil {
+				return err
+			}
 		}
 		if err := s.upset(); err != nil {
 			return err
@@ -99,8 +118,17 @@ func (s *simulation) act(a action) error {
 	s.tell("%s", a.text)
 	for n := s.shaky; ; {
 		before := n.store.Log().End()
-		n.shown = false
-		if got := a.do(n); !n.fs.Crashed() {
+		if n.shown = false; !a.ticks && s.IntN(40) == 0 {
+			n.fs.SetRoom(s.IntN(60))
+		}
+		got := a.do(n)
+		if n.fs.SetRoom(-1); strings.Contains(got, machine.ErrNotLogged.Error()) {
+			if err := s.afterFullDisk(a); err != nil {
+				return err
+			}
+			continue
+		}
+		if !n.fs.Crashed() {
 			want, wanted := a.do(s.steady), s.steady.news()
 			s.story[len(s.story)-1] += " => " + want
 			s.met["results"] += len(wanted)
@@ -137,6 +165,31 @@ func (s *simulation) act(a action) error {
 	}
 }
 
+// afterFullDisk checks that nothing has come of a command that was refused, nor does after a crash.
+func (s *simulation) afterFullDisk(a action) error {
+	s.tell("the disk was full")
+	if s.met[fullCommands]++; s.shaky.fs.Crashed() || a.stamps || s.IntN(3) == 0 {
+		s.tell("crash after that")
+		return s.restart()
+	}
+	return sameLines("the contents after a refusal", s.shaky.everything(), s.steady.everything())
+}
+
+// checkpointWhenFull ends with a crash, as the database would only try again after a wait.
+func (s *simulation) checkpointWhenFull() error {
+	s.tell("checkpoint on a full disk, and crash")
+	fs := s.shaky.fs
+	if fs.SetRoom(s.IntN(3000)); s.shaky.checkpoint() != nil {
+		s.met[fullCheckpoints]++
+	}
+	left := fs.Reboot()
+	fs.SetRoom(-1)
+	if err := s.recover(left, nil); err != nil {
+		return err
+	}
+	return s.compareAll()
+}
+
 // upset does, between two actions, what only the shaky service goes through.
 func (s *simulation) upset() error {
 	n := s.shaky
@@ -154,6 +207,9 @@ func (s *simulation) upset() error {
 			s.met[inCheckpoint]++
 			return s.restart()
 		}
+	}
+	if s.IntN(150) == 0 {
+		return s.checkpointWhenFull()
 	}
 	if s.IntN(300) == 0 {
 		s.tell("restore a backup")
