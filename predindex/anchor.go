@@ -21,6 +21,7 @@ type anchor struct {
 	// Buckets are found by the equal attributes, or by the matcher. With neither there is one bucket.
 	equal   []*attribute
 	matcher *matcher
+	finder  finder // of the matcher's patterns that have a bucket
 	table   *keys.Table
 	direct  []int32 // in place of table, for one key with few gaps: the bucket of least, least+1, …
 	least   uint64
@@ -57,12 +58,14 @@ func (a *anchor) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Output) 
 			if subjects.IsNull(work.Taken) {
 				continue
 			}
-			w.ids = a.matcher.patterns.match(w.ids[:0], subjects, work.Taken)
+			var spent eddy.Work
+			w.ids, spent = a.finder.match(w.ids[:0], subjects, work.Taken, w)
+			work.Tests, work.Cost = work.Tests+spent.Tests, work.Cost+spent.Cost
 			for _, id := range w.ids {
 				work.Tests += a.search(a.directBucket(uint64(id)), live[work.Taken].Tuple, &values, out)
 			}
 		}
-		work.Cost += (a.matcher.program.Cost() + 2*lookupCost) * float64(work.Taken)
+		work.Cost += a.matcher.program.Cost() * float64(work.Taken)
 	} else {
 		buckets, cost := a.buckets(in, live)
 		for work.Cost += cost; work.Taken < len(live) && !out.Full(); work.Taken++ {

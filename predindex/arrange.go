@@ -117,6 +117,9 @@ func (r *arrangement) findBuckets() []int32 {
 		return buckets
 	}
 	values := a.table.Keys().Columns[0].Words
+	if a.matcher != nil {
+		a.finder = a.matcher.patterns.finder(values, a.matcher.pattern)
+	}
 	all := bound{low: values[0]}
 	for _, value := range values {
 		all = all.union(bound{low: value})

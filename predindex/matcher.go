@@ -15,10 +15,17 @@ type patterns interface {
 	encode(pattern []byte, t *term, constants []column.Vector, i int) ([]byte, bool)
 	add(id int32, pattern []byte)
 	remove(id int32, pattern []byte)
-	// match appends the patterns that a value satisfies, each once.
-	match(ids []int32, values *column.Vector, i int) []int32
-	// test reports whether a value satisfies one pattern.
-	test(id int32, pattern []byte, values *column.Vector, i int) bool
+	// test reports whether a value, which may be NULL, satisfies one pattern, and the nanoseconds that took.
+	// It writes only to w.
+	test(id int32, pattern []byte, values *column.Vector, i int, w *Workspace) (holds bool, cost float64)
+	// finder returns the means to search some of the patterns. It may find others too.
+	finder(ids []uint64, pattern func(id int32) []byte) finder
+}
+
+// A finder is the part of an anchor that searches patterns.
+type finder interface {
+	// match appends the patterns that a value satisfies, each once. The value is not NULL. It writes only to w.
+	match(ids []int32, values *column.Vector, i int, w *Workspace) ([]int32, eddy.Work)
 }
 
 // A matcher is the tester for terms whose constants are a pattern, such as an IN list or a prefix.
@@ -26,13 +33,12 @@ type patterns interface {
 type matcher struct {
 	subject
 	patterns patterns
-	negated  bool
 	numbers  keys.Shared
 	encoded  [1]column.Vector
 }
 
-func newMatcher(s subject, p patterns, negated bool) *matcher {
-	return &matcher{subject: s, patterns: p, negated: negated, numbers: keys.NewShared(column.String)}
+func newMatcher(s subject, p patterns) *matcher {
+	return &matcher{subject: s, patterns: p, numbers: keys.NewShared(column.String)}
 }
 
 func (m *matcher) pattern(id int32) []byte { return m.numbers.Keys().Columns[0].Text(int(id)) }
@@ -63,7 +69,7 @@ func (m *matcher) release(_ kind, b bound) {
 func (m *matcher) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out *eddy.Output) eddy.Work {
 	w := m.space
 	defer w.scratch.Release(w.scratch.Mark())
-	values, i, tests := w.evaluateLive(m.program, in, live), 0, 0
+	values, i, tests, cost := w.evaluateLive(m.program, in, live), 0, 0, 0.0
 	for _, e := range live {
 		if w.tuples[i] != e.Tuple {
 			i++
@@ -73,7 +79,9 @@ func (m *matcher) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out *
 		last, holds := int32(keys.None), false
 		for word := tested; word != 0; word &= word - 1 {
 			if id := int32(s.at(e.Page, word).low); id != last {
-				last, holds = id, !values.IsNull(i) && m.patterns.test(id, m.pattern(id), values, i) != m.negated
+				var spent float64
+				holds, spent = m.patterns.test(id, m.pattern(id), values, i, w)
+				last, cost = id, cost+spent
 			}
 			if !holds {
 				e.Word &^= word & -word
@@ -83,6 +91,6 @@ func (m *matcher) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out *
 			out.Live = append(out.Live, e)
 		}
 	}
-	cost := m.program.Cost()*float64(len(w.tuples)) + float64(entryCost*len(live)+lookupCost*tests)
+	cost += m.program.Cost()*float64(len(w.tuples)) + entryCost*float64(len(live)) + testCost*float64(tests)
 	return eddy.Work{Taken: len(live), Tests: tests, Cost: cost}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/expr"
 	"github.com/eddyq/eddyq/internal/keys"
@@ -77,22 +78,25 @@ func (t *trie) remove(pattern []byte) {
 	}
 }
 
-func (p *prefixes) match(ids []int32, values *column.Vector, i int) []int32 {
+func (p *prefixes) finder([]uint64, func(int32) []byte) finder { return p }
+
+func (p *prefixes) match(ids []int32, values *column.Vector, i int, _ *Workspace) ([]int32, eddy.Work) {
+	work := eddy.Work{Cost: 2 * lookupCost}
 	for node, text := &p.root, values.Text(i); ; text = text[len(node.edge):] {
 		if node.id != keys.None {
 			ids = append(ids, node.id)
 		}
 		if len(text) == 0 {
-			return ids
+			return ids, work
 		}
 		at := bytes.IndexByte(node.firsts, text[0])
 		if at < 0 || !bytes.HasPrefix(text, node.children[at].edge) {
-			return ids
+			return ids, work
 		}
 		node = node.children[at]
 	}
 }
 
-func (p *prefixes) test(_ int32, pattern []byte, values *column.Vector, i int) bool {
-	return bytes.HasPrefix(values.Text(i), pattern)
+func (p *prefixes) test(_ int32, pattern []byte, values *column.Vector, i int, _ *Workspace) (bool, float64) {
+	return !values.IsNull(i) && bytes.HasPrefix(values.Text(i), pattern), lookupCost
 }

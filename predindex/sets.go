@@ -6,12 +6,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 )
 
 // sets are the patterns of IN lists. A pattern is its members in order, each after its length.
 type sets struct {
 	typ     column.Type
+	negated bool
 	holders map[string][]int32 // for each member, the sets that have it, in order
 }
 
@@ -85,11 +87,13 @@ func (s *sets) holding(values *column.Vector, i int) []int32 {
 	return s.holders[string(word[:])]
 }
 
-func (s *sets) match(ids []int32, values *column.Vector, i int) []int32 {
-	return append(ids, s.holding(values, i)...)
+func (s *sets) finder([]uint64, func(int32) []byte) finder { return s }
+
+func (s *sets) match(ids []int32, values *column.Vector, i int, _ *Workspace) ([]int32, eddy.Work) {
+	return append(ids, s.holding(values, i)...), eddy.Work{Cost: 2 * lookupCost}
 }
 
-func (s *sets) test(id int32, _ []byte, values *column.Vector, i int) bool {
+func (s *sets) test(id int32, _ []byte, values *column.Vector, i int, _ *Workspace) (bool, float64) {
 	_, found := slices.BinarySearch(s.holding(values, i), id)
-	return found
+	return !values.IsNull(i) && found != s.negated, lookupCost
 }

@@ -90,9 +90,9 @@ func (x *Index) sharedTester(t *term) tester {
 	var made tester
 	switch s := x.newSubject(t.subject, stats.Filter); {
 	case t.kind == prefix:
-		made = newMatcher(s, newPrefixes(), false)
+		made = newMatcher(s, newPrefixes())
 	case t.kind > except:
-		made = newMatcher(s, &sets{typ: typ, holders: map[string][]int32{}}, t.kind == notInSet)
+		made = newMatcher(s, &sets{typ: typ, negated: t.kind == notInSet, holders: map[string][]int32{}})
 	default:
 		made = &attribute{subject: s, typ: typ, domain: domain(class), constants: keys.NewShared(typ)}
 	}
