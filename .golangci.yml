@@ -80,7 +80,7 @@ linters:
       rules:
         leaves:
           files:
-            - "**/internal/{column,exact,heap,radix,snap,stats}/*.go"
+            - "**/internal/{column,exact,heap,multi,radix,snap,stats}/*.go"
             - "**/lineage/*.go"
             - "!$test"
           list-mode: lax
@@ -109,6 +109,7 @@ linters:
             - github.com/eddyq/eddyq/internal/heap
             - github.com/eddyq/eddyq/internal/keys
             - github.com/eddyq/eddyq/internal/literal
+            - github.com/eddyq/eddyq/internal/multi
             - github.com/eddyq/eddyq/internal/snap
             - github.com/eddyq/eddyq/queries/plan
           deny:
@@ -127,6 +128,7 @@ linters:
             - github.com/eddyq/eddyq/internal/expr
             - github.com/eddyq/eddyq/internal/heap
             - github.com/eddyq/eddyq/internal/keys
+            - github.com/eddyq/eddyq/internal/multi
             - github.com/eddyq/eddyq/internal/radix
             - github.com/eddyq/eddyq/internal/rowset
             - github.com/eddyq/eddyq/internal/snap
@@ -143,7 +145,7 @@ linters:
         engine:
           files:
             - "**/{eddy,lineage,predindex,stem,window}/*.go"
-            - "**/internal/{column,compile,emit,engine,exact,expr,heap,keys,literal,literal/rawjson,radix,relop,rowset,stats}/*.go"
+            - "**/internal/{column,compile,emit,engine,exact,expr,heap,keys,literal,literal/rawjson,multi,radix,relop,rowset,stats}/*.go"
             - "**/queries/plan/*.go"
             - "!$test"
           list-mode: lax
@@ -203,7 +205,7 @@ linters:
       - linters: [errcheck]
         text: (\.Close|os\.Remove(All)?)` is not checked
       - linters: [forbidigo]
-        path-except: ^(eddy|lineage|predindex|stem|window|queries/plan|internal/(column|compile|emit|engine|exact|expr|heap|keys|literal|radix|relop|rowset|stats))/
+        path-except: ^(eddy|lineage|predindex|stem|window|queries/plan|internal/(column|compile|emit|engine|exact|expr|heap|keys|literal|multi|radix|relop|rowset|stats))/
       - linters: [forbidigo]
         path: _test\.go$
       # A test builds a few short strings, and += reads better.

@@ -20,14 +20,17 @@ func split(condition *plan.Expr) []conjunction {
 	if condition == nil {
 		return conjunctions
 	}
-	for _, e := range pushNot(condition, false).Conjuncts(nil) {
+	for _, e := range gatherFormulas(plan.And, pushNot(condition, false).Conjuncts(nil)) {
 		if e.Op == plan.Or {
-			e = gatherEquals(e)
+			e = gatherArms(e.Args)
 		}
-		if e.Op == plan.Or {
-			if arms := splitOr(e, maxConjunctions/len(conjunctions)); arms != nil {
+		if limit := maxConjunctions / len(conjunctions); e.Op == plan.Or && textOf(e) == nil {
+			if arms := splitOr(e, limit); arms != nil {
 				conjunctions = product(conjunctions, arms)
 				continue
+			}
+			if arms := splitWeaker(e, limit); arms != nil {
+				conjunctions = product(conjunctions, arms)
 			}
 		}
 		for i, c := range conjunctions {
@@ -49,14 +52,39 @@ func splitOr(or *plan.Expr, limit int) []conjunction {
 			if len(all) == limit || !slices.ContainsFunc(c, term.isIndexable) {
 				return nil
 			}
-			if i > 0 {
-				earlier := plan.NewCall(plan.IsTrue, column.Bool, disjoin(or.Args[:i]))
-				c = append(c, residualTerm(plan.NewCall(plan.Not, column.Bool, earlier)))
-			}
-			all = append(all, c)
+			all = append(all, appendNoneOf(c, or.Args[:i]))
 		}
 	}
 	return all
+}
+
+// appendNoneOf appends the terms that hold if none of some arms is true.
+func appendNoneOf(c conjunction, arms []*plan.Expr) conjunction {
+	untrue := func(e *plan.Expr) *plan.Expr {
+		return plan.NewCall(plan.Not, column.Bool, plan.NewCall(plan.IsTrue, column.Bool, e))
+	}
+	for ; len(arms) > 0 && textOf(arms[0]) != nil; arms = arms[1:] {
+		c = append(c, formulaTerm(untrue(arms[0]), textOf(arms[0])))
+	}
+	if len(arms) > 0 {
+		c = append(c, residualTerm(untrue(disjoin(arms))))
+	}
+	return c
+}
+
+// splitWeaker serves an OR of too many ANDs. It keeps one formula of each, and returns the conjunctions of that
+// weaker OR, which only narrow down the tuples. It returns nil if an arm has no formula.
+func splitWeaker(or *plan.Expr, limit int) []conjunction {
+	arms := make([]*plan.Expr, len(or.Args))
+	for i, arm := range or.Args {
+		terms := gatherFormulas(plan.And, arm.Conjuncts(nil))
+		at := slices.IndexFunc(terms, func(e *plan.Expr) bool { return e.Op != plan.Not && textOf(e) != nil })
+		if at < 0 {
+			return nil
+		}
+		arms[i] = terms[at]
+	}
+	return splitOr(plan.NewCall(plan.Or, column.Bool, gatherFormulas(plan.Or, arms)...), limit)
 }
 
 func (t term) isIndexable() bool { return t.kind.isRange() || t.kind.isPattern() || t.kind == guard }
@@ -109,24 +137,4 @@ func pushNot(e *plan.Expr, negated bool) *plan.Expr {
 		return plan.NewCall(e.Op.Opposite(), column.Bool, e.Args...)
 	}
 	return plan.NewCall(plan.Not, column.Bool, e)
-}
-
-// gatherEquals rewrites `a = 1 OR a = 2 OR …` as an IN, however long it is.
-func gatherEquals(or *plan.Expr) *plan.Expr {
-	var arms []*plan.Expr
-	places := map[string]int{}
-	for _, arm := range or.Args {
-		if arm.Op != plan.Equal && arm.Op != plan.In || !testsConstants(arm) {
-			arms = append(arms, arm)
-			continue
-		}
-		subject := string(arm.Args[0].AppendKey(nil))
-		if i, seen := places[subject]; seen {
-			arms[i].Op, arms[i].Args = plan.In, append(arms[i].Args, arm.Args[1:]...)
-		} else {
-			places[subject] = len(arms)
-			arms = append(arms, plan.NewCall(arm.Op, column.Bool, slices.Clone(arm.Args)...))
-		}
-	}
-	return disjoin(arms)
 }

@@ -60,7 +60,7 @@ func prior(k kind) float64 {
 	switch k {
 	case equal:
 		return 0.01
-	case inSet, prefix:
+	case inSet, prefix, sieved:
 		return 0.03
 	case between:
 		return 0.1

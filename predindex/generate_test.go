@@ -24,15 +24,20 @@ var (
 	}
 	stringHeads = []string{"", "", "", "abababa", "abababab", "\x00\x00\x00\x00\x00\x00\x00", "\U0010ffff\U0010ffff"}
 	stringParts = []string{"a", "a", "b", "b", "\x00", "é", "%", "_", "!"}
+
+	// The letters on whose case the functions disagree, and halves of a character.
+	casedParts  = []string{"A", "B", "ab", "É", "i", "İ", "ı", "k", "\u212a", "S", "ſ", "σ", "ς", "\xc3", "\xa9", "\xff", "\ufffd"}
+	regexpParts = []string{"ab", "ab", "ba", "a", "é", "ik", "sσ", ".", "a*", "b+", "(ab)?", "[ab]", "[^a]", "(ab|bé|aA)", "(a.b|ba+)", "|", "^", "$", "(?i)", "("}
+	addresses   = []string{"10.0.0.1", "10.0.0.2", "10.0.1.1", "10.200.0.1", "192.168.0.1", "::1", "::ffff:10.0.0.1", "2001:DB8::1", "2001:db8:1::"}
 )
 
 // A generator makes random rows and conditions.
 type generator struct {
 	*rand.Rand
-	items  int           // that conditions read
-	spread int64         // of the ordinary numbers
-	params []column.Type // of the condition in the making
-	inline bool          // write every constant in, with no parameters
+	items  int     // that conditions read
+	spread int64   // of the ordinary numbers
+	params []param // of the condition in the making
+	inline bool    // write every constant in, with no parameters
 }
 
 func oneOf[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
@@ -44,10 +49,12 @@ func (g *generator) value(t column.Type) column.Value {
 		return column.Null(t)
 	case t == column.Bool:
 		return column.BoolValue(n&1 == 0)
+	case t == column.String && g.IntN(8) == 0:
+		return column.StringValue(oneOf(g, addresses...))
 	case t == column.String:
 		text := oneOf(g, stringHeads...)
 		for range g.IntN(4) {
-			text += oneOf(g, stringParts...)
+			text += oneOf(g, oneOf(g, stringParts, stringParts, casedParts)...)
 		}
 		return column.StringValue(text)
 	case t == intArray:
@@ -67,23 +74,47 @@ func (g *generator) value(t column.Type) column.Value {
 }
 
 func (g *generator) batch(types []column.Type, n int) *column.Batch {
-	b, row := column.NewBatch(types...), make([]column.Value, len(types))
+	var columns []param
+	for _, t := range types {
+		columns = append(columns, g.plain(t))
+	}
+	return draw(columns, n)
+}
+
+func draw(columns []param, n int) *column.Batch {
+	types, row := make([]column.Type, len(columns)), make([]column.Value, len(columns))
+	for c := range columns {
+		types[c] = columns[c].typ
+	}
+	b := column.NewBatch(types...)
 	for b.Len < n {
-		for c, t := range types {
-			row[c] = g.value(t)
+		for c := range columns {
+			row[c] = columns[c].draw()
 		}
 		b.AppendValues(row...)
 	}
 	return b
 }
 
+// A param is a parameter's type, and how its values are drawn.
+type param struct {
+	typ  column.Type
+	draw func() column.Value
+}
+
+func (g *generator) plain(t column.Type) param {
+	return param{t, func() column.Value { return g.value(t) }}
+}
+
 // fixed returns a constant or a parameter.
-func (g *generator) fixed(t column.Type) *plan.Expr {
+func (g *generator) fixed(t column.Type) *plan.Expr { return g.fixedAs(g.plain(t)) }
+
+func (g *generator) fixedAs(p param) *plan.Expr {
 	if g.inline || g.IntN(6) == 0 {
-		return plan.NewConst(g.value(t))
+		return plan.NewConst(p.draw())
 	}
-	g.params = append(g.params, t)
-	return plan.NewParam(len(g.params)-1, t)
+	g.params = append(g.params, p)
+	return plan.NewParam(len(g.params)-1, p.typ)
 }
 
 // comparand returns something fixed that compares with a subject.
@@ -171,12 +202,23 @@ var terms = []struct {
 		args := []*plan.Expr{g.text(), pattern, plan.NewConst(column.StringValue("!"))}
 		return is(plan.Like, args[:2+g.IntN(2)]...)
 	}},
+	{"pattern", func(g *generator) *plan.Expr { return g.pattern(g.text()) }},
+	{"network", func(g *generator) *plan.Expr { return g.patternOf(plan.InCIDR, g.text()) }},
+	{"formula", func(g *generator) *plan.Expr { return g.formula(g.text(), 2) }},
+	{"long or of patterns", func(g *generator) *plan.Expr {
+		return g.longOr(func() *plan.Expr { return g.pattern(g.text()) })
+	}},
+	{"long or of ands", func(g *generator) *plan.Expr {
+		return g.longOr(func() *plan.Expr {
+			return is(plan.And, g.compare(g.column(0), orderings...), g.pattern(g.text()), g.pattern(g.text()))
+		})
+	}},
 	{"flag", func(g *generator) *plan.Expr {
 		return oneOf(g, g.column(5), is(plan.Not, g.column(5)), is(plan.IsTrue, g.column(5)), is(plan.IsNull, g.subject()))
 	}},
 	{"residual", func(g *generator) *plan.Expr {
 		return oneOf(g,
-			is(plan.Contains, g.text(), g.fixed(column.String)),
+			is(plan.Contains, g.text(), g.text()),
 			is(plan.Less, g.column(0, 1), g.column(1, 2)),
 			g.compare(plan.NewCall(plan.Add, column.Int, g.column(0), g.fixed(column.Int)), orderings...))
 	}},

@@ -159,7 +159,7 @@ func (x *Index) bind(s *shape, terms []term, guard *plan.Expr, params column.Sel
 			}
 		}
 		if possible {
-			s.slots = append(s.slots, slot)
+			x.place(s, slot)
 		} else {
 			s.release(s.bounds[first:])
 			s.bounds = s.bounds[:first]

@@ -2,6 +2,7 @@ package predindex
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/eddyq/eddyq/eddy"
@@ -84,7 +85,7 @@ func TestConditionsAgreeWithAScanDuringChurn(t *testing.T) {
 		for range 6 {
 			r := newTrial(t, policy, random)
 			var templates []Condition
-			var params [][]column.Type
+			var params [][]param
 			r.churn(30, func() Condition {
 				// Most additions are to a shape that has slots already, in other tiers.
 				if i := r.g.IntN(len(templates) + 1); i < len(templates) && r.g.IntN(3) > 0 {
@@ -190,6 +191,7 @@ func TestAPurgeLeavesNothingOfRemovedMembers(t *testing.T) {
 func TestUnindexedCountsTheMembersThatEveryTupleVisits(t *testing.T) {
 	a, b := plan.NewColumn(0, 0, column.Int), plan.NewColumn(0, 1, column.Int)
 	equal, residual := is(plan.Equal, a, constant(1)), is(plan.Less, a, b)
+	like := func(pattern string) *plan.Expr { return onText(plan.Like, pattern) }
 	for _, test := range []struct {
 		where *plan.Expr
 		want  int
@@ -199,6 +201,17 @@ func TestUnindexedCountsTheMembersThatEveryTupleVisits(t *testing.T) {
 		{is(plan.Not, equal), 1},
 		{is(plan.Or, equal, residual), 1},
 		{is(plan.And, equal, residual), 0},
+		{like("%a_b%"), 0},
+		{like("%_"), 1},
+		{is(plan.Not, like("%a%")), 1},
+		{is(plan.And, is(plan.Not, like("%a%")), like("%b")), 0},
+		{is(plan.Or, like("%a%"), like("_")), 1},
+		{is(plan.Or, like("%a%"), equal), 0},
+		{is(plan.Or, slices.Repeat([]*plan.Expr{like("%a%")}, 2*maxConjunctions)...), 0},
+		{is(plan.Or, slices.Repeat([]*plan.Expr{is(plan.And, residual, like("%a%"))}, 2*maxConjunctions)...), 0},
+		{onText(plan.RegexpLike, `(?i)(ab|cd)\d`), 0},
+		{onText(plan.RegexpLike, `ab|\d`), 1},
+		{onText(plan.InCIDR, "::/0"), 0},
 		{is(plan.Or, equal, is(plan.Less, b, constant(0))), 0},
 	} {
 		r := newTrial(t, eddy.Adaptive, rand.New(rand.NewPCG(1, 1)))

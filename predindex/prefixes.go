@@ -6,9 +6,7 @@ import (
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
-	"github.com/eddyq/eddyq/internal/expr"
 	"github.com/eddyq/eddyq/internal/keys"
-	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // prefixes are the patterns of starts_with and LIKE 'text%', in a trie with a run of bytes on each edge.
@@ -24,21 +22,8 @@ type trie struct {
 
 func newPrefixes() *prefixes { return &prefixes{root: trie{id: keys.None}} }
 
-func (p *prefixes) encode(pattern []byte, t *term, constants []column.Vector, i int) ([]byte, bool) {
-	for c := range constants {
-		if constants[c].IsNull(i) {
-			return pattern, false
-		}
-	}
-	if t.ops[0] == plan.StartsWith {
-		return append(pattern, constants[0].Text(i)...), true
-	}
-	escape := ""
-	if len(constants) > 1 {
-		escape = string(constants[1].Text(i))
-	}
-	text, _ := expr.LikePrefix(string(constants[0].Text(i)), escape)
-	return append(pattern, text...), true
+func (p *prefixes) encode(pattern []byte, _ *term, constants []column.Vector, i int) ([]byte, bool) {
+	return append(pattern, constants[0].Text(i)...), !constants[0].IsNull(i)
 }
 
 func (p *prefixes) add(id int32, pattern []byte) {

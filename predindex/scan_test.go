@@ -59,7 +59,7 @@ func newTrial(t *testing.T, policy eddy.Policy, random *rand.Rand, items ...Item
 
 // add adds n instances of the condition that the generator has just made.
 func (r *trial) add(c Condition, n int) {
-	r.addWith(c, r.g.batch(r.g.params, n))
+	r.addWith(c, draw(r.g.params, n))
 	r.g.params = nil
 }
 

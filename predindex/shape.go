@@ -43,6 +43,28 @@ func (s *shape) isIndexable() bool {
 	return slices.ContainsFunc(s.tests, func(t test) bool { return t.kind.isRange() || t.kind.isPattern() })
 }
 
+// place appends a slot, whose bounds are the last of the shape's. Only its constants tell whether a formula can be sieved,
+// so a slot with one that cannot goes to a shape that is never anchored on it.
+func (x *Index) place(s *shape, slot Slot) {
+	first := len(s.slots) * len(s.tests)
+	var tests []test
+	for i, t := range s.tests {
+		if t.kind == sieved && !t.canSieve(s.bounds[first+i]) {
+			if tests == nil {
+				tests = slices.Clone(s.tests)
+			}
+			tests[i].kind = unsieved
+		}
+	}
+	if from := s; tests != nil {
+		if s = x.shapeOf(tests); s.filed == len(s.slots) {
+			x.unfiled = append(x.unfiled, s)
+		}
+		s.bounds, from.bounds = append(s.bounds, from.bounds[first:]...), from.bounds[:first]
+	}
+	s.slots = append(s.slots, slot)
+}
+
 // resolve finds a tester for each term of c, and drops the terms that turn out to be of no use.
 func (x *Index) resolve(c conjunction, pads uint8, terms []term, tests []test) ([]term, []test) {
 	for _, t := range c {
@@ -91,6 +113,8 @@ func (x *Index) sharedTester(t *term) tester {
 	switch s := x.newSubject(t.subject, stats.Filter); {
 	case t.kind == prefix:
 		made = newMatcher(s, newPrefixes())
+	case t.kind == sieved:
+		made = newMatcher(s, new(formulas))
 	case t.kind > except:
 		made = newMatcher(s, &sets{typ: typ, negated: t.kind == notInSet, holders: map[string][]int32{}})
 	default:

@@ -18,6 +18,8 @@ const (
 	inSet                // subject IN (constants)
 	notInSet             // subject NOT IN (constants)
 	prefix               // subject starts with a constant
+	sieved               // a formula that needs some literal or network
+	unsieved             // any other formula
 	residual             // anything else
 	guard                // reads no tuple, so it is decided once for each instance
 )
@@ -26,14 +28,14 @@ const (
 func (k kind) isRange() bool { return k <= between }
 
 // isPattern reports whether a matcher can list the terms of this kind that a value satisfies.
-func (k kind) isPattern() bool { return k == inSet || k == prefix }
+func (k kind) isPattern() bool { return k == inSet || k == prefix || k == sieved }
 
 // A term is one conjunct of a condition, split into what it reads from a tuple and its constants.
 type term struct {
 	kind      kind
 	subject   *plan.Expr   // for residual and guard, the whole predicate
 	constants []*plan.Expr // fixed expressions
-	ops       []plan.Op    // how the subject compares with each constant; for prefix, the function
+	ops       []plan.Op    // how the subject compares with each constant
 	whole     *plan.Expr   // the predicate, if this term decides it; nil if it only narrows down another term
 }
 
@@ -58,14 +60,16 @@ func appendTerms(terms []term, e *plan.Expr) []term {
 		return append(terms, term{kind: inSet, subject: e.Args[0], constants: e.Args[1:], whole: e})
 	case e.Op == plan.Not && e.Args[0].Op == plan.In && testsConstants(e.Args[0]):
 		return append(terms, term{kind: notInSet, subject: e.Args[0].Args[0], constants: e.Args[0].Args[1:], whole: e})
-	case e.Op == plan.StartsWith && testsConstants(e):
-		return append(terms, prefixTerm(e, plan.StartsWith, e.Args[1:], e))
-	case e.Op == plan.Like && testsConstants(e):
-		return appendLike(terms, e)
 	case isFlag(e):
 		return append(terms, equalTerm(e, plan.NewConst(column.BoolValue(true)), e))
 	case e.Op == plan.Not && isFlag(e.Args[0]):
 		return append(terms, equalTerm(e.Args[0], plan.NewConst(column.BoolValue(false)), e))
+	}
+	if t, ok := plainTextTerm(e); ok {
+		return append(terms, t)
+	}
+	if text := textOf(e); text != nil {
+		return append(terms, formulaTerm(e, text))
 	}
 	return append(terms, residualTerm(e))
 }
@@ -87,10 +91,6 @@ func isFlag(e *plan.Expr) bool {
 
 func equalTerm(subject, constant, whole *plan.Expr) term {
 	return term{kind: equal, subject: subject, constants: []*plan.Expr{constant}, ops: []plan.Op{plan.Equal}, whole: whole}
-}
-
-func prefixTerm(e *plan.Expr, op plan.Op, constants []*plan.Expr, whole *plan.Expr) term {
-	return term{kind: prefix, subject: e.Args[0], constants: constants, ops: []plan.Op{op}, whole: whole}
 }
 
 func appendComparison(terms []term, e *plan.Expr) []term {
@@ -136,25 +136,24 @@ func narrow(terms []term, limit term) []term {
 	return append(terms, limit)
 }
 
-func appendLike(terms []term, e *plan.Expr) []term {
-	escape := ""
-	for _, arg := range e.Args[1:] {
-		if arg.Op != plan.Const || arg.Value.Null {
-			return append(terms, prefixTerm(e, plan.Like, e.Args[1:], nil), residualTerm(e))
+// plainTextTerm returns the term for a pattern that is a mere prefix or equality, which need not read all of a text.
+func plainTextTerm(e *plan.Expr) (_ term, ok bool) {
+	if e.Op != plan.StartsWith && e.Op != plan.Like || !testsConstants(e) {
+		return term{}, false
+	}
+	if e.Op == plan.StartsWith {
+		return term{kind: prefix, subject: e.Args[0], constants: e.Args[1:], whole: e}, true
+	}
+	var written [2]string // the pattern and the escape
+	for i, arg := range e.Args[1:] {
+		if written[i] = arg.Value.Text; arg.Op != plan.Const || arg.Value.Null {
+			return term{}, false
 		}
 	}
-	if len(e.Args) > 2 {
-		escape = e.Args[2].Value.Text
-	}
-	text, form := expr.LikePrefix(e.Args[1].Value.Text, escape)
+	text, form := expr.LikePrefix(written[0], written[1])
 	constant := plan.NewConst(column.StringValue(text))
-	switch {
-	case form == expr.LikeExact:
-		return append(terms, equalTerm(e.Args[0], constant, e))
-	case form == expr.LikePrefixOnly:
-		return append(terms, prefixTerm(e, plan.StartsWith, []*plan.Expr{constant}, e))
-	case text != "":
-		terms = append(terms, prefixTerm(e, plan.StartsWith, []*plan.Expr{constant}, nil))
+	if form == expr.LikeExact {
+		return equalTerm(e.Args[0], constant, e), true
 	}
-	return append(terms, residualTerm(e))
+	return term{kind: prefix, subject: e.Args[0], constants: []*plan.Expr{constant}, whole: e}, form == expr.LikePrefixOnly
 }

@@ -4,12 +4,14 @@ import (
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/expr"
+	"github.com/eddyq/eddyq/internal/multi"
 	"github.com/eddyq/eddyq/lineage"
 )
 
 // A Workspace is the memory that modules use during a visit, and so can share. The zero value is ready to use.
 type Workspace struct {
 	scratch expr.Scratch
+	sieve   multi.Scratch
 	input   expr.Input
 	subset  eddy.Tuples
 	tuples  []int32

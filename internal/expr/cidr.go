@@ -23,7 +23,7 @@ func inCIDR(c call) {
 	var network netip.Prefix
 	c.words(func(i int) (uint64, bool) {
 		if addresses.changes(i) {
-			address = parseAddress(addresses.text(i))
+			address = ParseAddress(addresses.text(i))
 		}
 		if networks.changes(i) {
 			network = parseNetwork(networks.text(i))
@@ -35,7 +35,7 @@ func inCIDR(c call) {
 // parseNetwork takes a bare address as a network of one, and ignores the bits beyond the prefix.
 func parseNetwork(text []byte) netip.Prefix {
 	host, suffix, hasLength := bytes.Cut(text, []byte("/"))
-	address := parseAddress(host)
+	address := ParseAddress(host)
 	if !hasLength {
 		return netip.PrefixFrom(address, address.BitLen())
 	}
@@ -46,9 +46,9 @@ func parseNetwork(text []byte) netip.Prefix {
 	return netip.PrefixFrom(address, int(bits))
 }
 
-// parseAddress is netip.ParseAddr without zones, and without the string and the error that it would allocate
+// ParseAddress is netip.ParseAddr without zones, and without the string and the error that it would allocate
 // for each row. Bad text gives the zero Addr.
-func parseAddress(text []byte) netip.Addr {
+func ParseAddress(text []byte) netip.Addr {
 	if v4, ok := parseIPv4(text); ok {
 		return netip.AddrFrom4(v4)
 	}

@@ -53,7 +53,7 @@ func TestAddressesAgreeWithNetip(t *testing.T) {
 	for range 200_000 {
 		text := randomText(r, 10, "1:", "1:", "aB0:", "0:ffff:", ":", "::", "7", "g", "1.2.3.4", "255.", "0.", "00")
 		want, _ := netip.ParseAddr(text)
-		if got := parseAddress([]byte(text)); got != want {
+		if got := ParseAddress([]byte(text)); got != want {
 			t.Fatalf("%q reads as %v, want %v", text, got, want)
 		}
 		valid += int(column.BoolWord(want.IsValid()))
@@ -114,7 +114,7 @@ func FuzzText(f *testing.F) {
 			t.Errorf("upper(%q) = %q", a, got)
 		}
 		want, _ := netip.ParseAddr(a)
-		if got := parseAddress([]byte(a)); got != want && want.Zone() == "" {
+		if got := ParseAddress([]byte(a)); got != want && want.Zone() == "" {
 			t.Errorf("%q reads as %v, want %v", a, got, want)
 		}
 	})
