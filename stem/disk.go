@@ -74,6 +74,8 @@ func (d *Disk) Usage() (rows, bytes int) { return d.held, 24*cap(d.pushed) + 32*
 // Build appends a row for each of some instants, which do not decrease. The first has the given position.
 func (d *Disk) Build(from column.Selection, instants []int64, position int64) {
 	d.declare()
+	d.space.Linger()
+	defer d.space.Rest()
 	d.next = position + int64(len(instants))
 	p := &d.page
 	for at := 0; at < len(instants); {
@@ -96,6 +98,8 @@ func (d *Disk) Build(from column.Selection, instants []int64, position int64) {
 // Evict drops the rows that have left for every reader. It must not be called while tuples are being routed.
 // Like a SteM in memory it spares the latest, which a new query whose clock is behind may yet see.
 func (d *Disk) Evict() {
+	d.space.Linger()
+	defer d.space.Rest()
 	settled := int64(window.Never)
 	for _, r := range d.readers {
 		settled = min(settled, *r.clock)

@@ -51,7 +51,10 @@ func (p *DiskProbe) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Outpu
 	}
 
 	var work eddy.Work
-	p.Reader.disk.empty(&out.Fetched)
+	d := p.Reader.disk
+	d.space.Linger()
+	defer d.space.Rest()
+	d.empty(&out.Fetched)
 	p.askers = p.askers[:0]
 	for i := 0; i < len(w.tuples) && !out.Full() && !isHeavy(&out.Fetched); i++ {
 		tuple, n := w.tuples[i], 0

@@ -6,6 +6,9 @@ type Space interface {
 	Create() Shelf
 	// Open returns a shelf that was there when the engine was saved.
 	Open(id uint64) Shelf
+	// Linger makes the reads until Rest cheaper, above all those in the order of their keys. The two do not nest.
+	Linger()
+	Rest()
 	// Err returns the first failure. From then on the shelves ignore writes and seem empty.
 	Err() error
 }

@@ -2,7 +2,6 @@ package spill
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -12,6 +11,8 @@ type shelf struct {
 	space   *Space
 	id      uint64
 	written uint64 // 1 + the number of the batch that it last wrote to
+
+	idle *pebble.Iterator // of the last read, while the space lingers and the shelf is unchanged
 
 	key, end, value []byte
 }
@@ -43,6 +44,7 @@ func (f *shelf) Remove(key, old []byte) {
 
 // write notes how to undo a change to a key, and returns the batch to make it in.
 func (f *shelf) write(key, old []byte, hadValue bool) *pebble.Batch {
+	f.rest()
 	s := f.space
 	b := s.pending()
 	if f.full(key); b != nil && f.id < s.marked {
@@ -52,49 +54,66 @@ func (f *shelf) write(key, old []byte, hadValue bool) *pebble.Batch {
 	return b
 }
 
-// ready commits the shelf's own writes, and reports whether it can be read.
-func (f *shelf) ready() bool {
-	if f.written > f.space.commits {
-		f.space.commit()
-	}
-	return f.space.err == nil
-}
-
-func (f *shelf) Get(key []byte) ([]byte, bool) {
-	if !f.ready() {
-		return nil, false
-	}
-	value, closer, err := f.space.store.DB().Get(f.full(key))
-	if err != nil {
-		if !errors.Is(err, pebble.ErrNotFound) {
-			f.space.fail(err)
-		}
-		return nil, false
-	}
-	f.value = append(f.value[:0], value...)
-	f.space.fail(closer.Close())
-	return f.value, true
+func (f *shelf) Get(key []byte) (value []byte, found bool) {
+	f.end = append(append(f.end[:0], f.full(key)...), 0)
+	f.read(func(_, value []byte) bool {
+		f.value, found = append(f.value[:0], value...), true
+		return false
+	})
+	return f.value, found
 }
 
 func (f *shelf) Scan(from, to []byte, visit func(key, value []byte) bool) {
-	if !f.ready() {
-		return
-	}
-	if f.end = append(append(f.end[:0], f.key[:prefixSize]...), to...); len(to) == 0 {
+	if f.end = append(f.end[:0], f.full(to)...); len(to) == 0 {
 		binary.BigEndian.PutUint64(f.end[prefixSize-8:], f.id+1)
 	}
-	keys, err := f.space.store.DB().NewIter(&pebble.IterOptions{LowerBound: f.full(from), UpperBound: f.end})
-	if err != nil {
-		f.space.fail(err)
+	f.full(from)
+	f.read(visit)
+}
+
+// read visits the keys from f.key up to f.end.
+func (f *shelf) read(visit func(key, value []byte) bool) {
+	keys := f.iterator()
+	if keys == nil {
 		return
 	}
-	for more := keys.First(); more; more = keys.Next() {
+	for more := keys.SeekGE(f.key); more; more = keys.Next() {
 		value, err := keys.ValueAndErr()
 		if f.space.fail(err); err != nil || !visit(keys.Key()[prefixSize:], value) {
 			break
 		}
 	}
-	f.space.fail(keys.Close())
+	f.space.fail(keys.Error())
+	if f.idle = keys; !f.space.isLingering {
+		f.rest()
+	}
+}
+
+// iterator returns one that is bounded by f.key and f.end and sees all the shelf's writes, or nil after a failure.
+func (f *shelf) iterator() (keys *pebble.Iterator) {
+	s := f.space
+	if f.written > s.commits {
+		s.commit()
+	}
+	if s.err != nil {
+		return nil
+	}
+	if keys, f.idle = f.idle, nil; keys != nil {
+		keys.SetBounds(f.key, f.end)
+		return keys
+	}
+	keys, err := s.store.DB().NewIter(&pebble.IterOptions{LowerBound: f.key, UpperBound: f.end})
+	if s.fail(err); s.isLingering {
+		s.lingering = append(s.lingering, f)
+	}
+	return keys
+}
+
+func (f *shelf) rest() {
+	if f.idle != nil {
+		f.space.fail(f.idle.Close())
+		f.idle = nil
+	}
 }
 
 // Drop leaves a shelf that a checkpoint may need for [Space.Release] to delete.

@@ -46,6 +46,9 @@ type Space struct {
 	commits uint64
 	undo    []byte // for the batch
 	undos   uint64 // records so far
+
+	isLingering bool
+	lingering   []*shelf // those that may have an idle iterator
 }
 
 // In returns the space of a store. Unless that is new, [Space.Recover] must be called first.
@@ -102,6 +105,17 @@ func (s *Space) failInTemporary(err error) {
 func (s *Space) Open(id uint64) stem.Shelf {
 	s.shelves[id] = &shelf{space: s, id: id, key: key(shelfKind, id)}
 	return s.shelves[id]
+}
+
+// Linger implements [stem.Space]. A shelf keeps its iterator, which has a file open at each level of the database.
+func (s *Space) Linger() { s.isLingering = true }
+
+// Rest implements [stem.Space]. An iterator that stayed would keep files and buffers from being freed.
+func (s *Space) Rest() {
+	for _, f := range s.lingering {
+		f.rest()
+	}
+	s.isLingering, s.lingering = false, s.lingering[:0]
 }
 
 // pending returns the batch that is being written, or nil after a failure.
