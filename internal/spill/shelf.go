@@ -54,7 +54,8 @@ func (f *shelf) write(key, old []byte, hadValue bool) *pebble.Batch {
 	return b
 }
 
-func (f *shelf) Get(key []byte) (value []byte, found bool) {
+func (f *shelf) Get(key []byte) ([]byte, bool) {
+	found := false
 	f.end = append(append(f.end[:0], f.full(key)...), 0)
 	f.read(func(_, value []byte) bool {
 		f.value, found = append(f.value[:0], value...), true

@@ -22,11 +22,11 @@ const batchBytes = 256 << 10
 
 // The keys, after [store.Windows]. Each kind is followed by a number of 8 bytes.
 const (
-	shelfKind = 's' // the shelf; then its own key
-	undoKind  = 'u' // the batch
+	shelfKind = store.ShelfKind // the shelf; then its own key
+	undoKind  = 'u'             // the batch
 )
 
-const prefixSize = 10
+const prefixSize = store.ShelfPrefixSize
 
 func key(kind byte, n uint64) []byte {
 	return binary.BigEndian.AppendUint64(append(store.Windows.Key(), kind), n)
@@ -44,6 +44,7 @@ type Space struct {
 
 	batch   *pebble.Batch
 	commits uint64
+	unpaced int    // bytes
 	undo    []byte // for the batch
 	undos   uint64 // records so far
 
@@ -141,6 +142,10 @@ func (s *Space) commit() {
 		s.undo, s.undos = s.undo[:0], s.undos+1
 	}
 	s.fail(s.batch.Commit(pebble.NoSync))
+	if s.unpaced += s.batch.Len(); s.unpaced >= store.PaceBytes {
+		s.unpaced = 0
+		s.store.Pace()
+	}
 	s.batch.Reset()
 	// The service refuses rows while its disk is full. Here they would pile up in memory, and then wait for ever.
 	if s.commits++; s.temporary != nil {

@@ -57,9 +57,12 @@ func (s *Store) openKeys(cacheBytes int64, stamp uint64) error {
 		CacheSize:          cacheBytes,
 		DisableWAL:         true,
 		FormatMajorVersion: pebble.FormatTableFormatV6, // named, so that a newer Pebble does not change the format unasked
-		MemTableSize:       8 << 20,
+		MemTableSize:       16 << 20,
+		// Each merge rewrites the top level of an index, so it waits until the new files are six deep.
+		L0CompactionThreshold: 12,
+		TargetFileSizes:       [7]int64{8 << 20},
 		// A writer holds the machine's lock, and must not be stopped there by a full disk.
-		MemTableStopWritesThreshold: 16,
+		MemTableStopWritesThreshold: 8,
 		L0StopWritesThreshold:       math.MaxInt32,
 		Logger:                      pebbleLogger{s.logger},
 		EventListener: &pebble.EventListener{
@@ -70,6 +73,7 @@ func (s *Store) openKeys(cacheBytes int64, stamp uint64) error {
 			},
 		},
 	}
+	options.Experimental.SpanPolicyFunc = cutAtShelves
 	var db *pebble.DB
 	err := s.room.unlessFull(func() (err error) {
 		if err = s.checkStamp(options, stamp); err == nil {
