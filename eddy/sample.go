@@ -13,6 +13,7 @@ const (
 	SampleShare = 0.02
 
 	sampleSize  = 48  // entries
+	pilotSize   = 2   // entries that tell whether a module is too dear to try with the whole sample
 	sampleLimit = 256 // entries out of one visit; the rest is extrapolated
 	visitCost   = 40  // nanoseconds that any visit takes
 	sampleFade  = 0.6 // the weight that earlier samples keep at each new one
@@ -93,7 +94,7 @@ func (e *Eddy) cheapest(in *Tuples, live []lineage.Entry, mask *lineage.Mask, ou
 	_, pairsIn := lineage.Count(live)
 	best, bestRank := -1, math.Inf(1)
 	for _, module := range e.flow.order {
-		if !e.flow.eligible(module, in.Sources, &e.done, mask) {
+		if !e.flow.eligible(module, in.Sources, &e.done, mask) || e.isOutranked(module, bestRank, in, live, out) {
 			continue
 		}
 		cost, share := e.try(module, in, live, out)
@@ -103,6 +104,18 @@ func (e *Eddy) cheapest(in *Tuples, live []lineage.Entry, mask *lineage.Mask, ou
 		}
 	}
 	return best
+}
+
+// isOutranked reports whether a module costs too much to reach a rank, even if it removed every pair. A dear
+// module that the route seldom reaches would otherwise use up the budget, and leave a better order long unseen.
+func (e *Eddy) isOutranked(module int, rank float64, in *Tuples, live []lineage.Entry, out *Output) bool {
+	if rank >= 0 || len(live) <= pilotSize {
+		return false
+	}
+	const doubt = 2 // as so few entries may be dearer than the rest
+	_, pairs := lineage.Count(live[:pilotSize])
+	cost, share := e.try(module, in, live[:pilotSize], out)
+	return -doubt*share*float64(pairs)/max(cost, 1) > rank
 }
 
 // try visits a module with a sample, and returns the cost and the share of the sample that it took.
