@@ -1,12 +1,13 @@
 package multi
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 )
 
 const (
-	maxTable = 1 << 20 // entries of 4 bytes
+	maxTable = 1 << 16 // entries; a table that outgrows the cache is slower than none
 	reports  = 1 << 31 // marks an entry whose state ends with a literal
 	none     = -1
 )
@@ -15,13 +16,14 @@ const (
 //
 // Its states are the prefixes of the literals, numbered from the shortest. A text spends nearly all its time in the
 // short ones, so only those have a row in a table that gives the next state at once. The others list their children
-// and fall back on a shorter state, which takes 16 bytes where a row would take hundreds.
+// and fall back on a shorter state, which takes 17 bytes where a row would take hundreds.
 type automaton struct {
 	classes [256]uint8 // 0 for the bytes in no literal; both cases of an ASCII letter have one class
 	shift   uint8      // a row has 1<<shift entries
 	rows    uint32     // the states below this have one
 	table   []uint32
 	states  []state
+	edges   []uint8 // for each state, the class of the byte that leads to it
 	shorter []int32 // for each literal, the longest other one that it ends with, or none
 }
 
@@ -30,7 +32,7 @@ type state struct {
 	fallback uint32 // the longest other state that this one ends with
 	literal  int32  // the longest that this state ends with, or none
 	children uint8
-	class    uint8 // of the byte that leads here
+	edge     uint8 // the first child's, which is usually the only one
 }
 
 // newAutomaton takes literals that are folded, distinct, in order and not empty.
@@ -38,7 +40,8 @@ func newAutomaton(literals []string) *automaton {
 	a := &automaton{shorter: make([]int32, len(literals))}
 	size := a.survey(literals)
 	a.rows = uint32(min(size, 64+2*len(literals), maxTable>>a.shift))
-	a.table, a.states = make([]uint32, a.rows<<a.shift), append(make([]state, 0, size), state{literal: none})
+	a.table = make([]uint32, a.rows<<a.shift)
+	a.states, a.edges = append(make([]state, 0, size), state{literal: none}), make([]uint8, 1, size)
 
 	type span struct{ from, to int } // the literals that go on from a state
 	level, next, at := []span{{0, len(literals)}}, []span(nil), uint32(0)
@@ -87,13 +90,15 @@ func (a *automaton) survey(literals []string) (states int) {
 
 // addChild needs the states that are shorter than parent to be complete.
 func (a *automaton) addChild(parent uint32, class uint8) *state {
-	child := state{class: class}
+	var child state
 	if parent != 0 {
 		child.fallback = a.step(a.states[parent].fallback, class)
 	}
 	child.literal = a.states[child.fallback].literal
-	a.states[parent].children++
-	a.states = append(a.states, child)
+	if a.states[parent].children++; a.states[parent].children == 1 {
+		a.states[parent].edge = class
+	}
+	a.states, a.edges = append(a.states, child), append(a.edges, class)
 	return &a.states[len(a.states)-1]
 }
 
@@ -104,8 +109,8 @@ func (a *automaton) fillRow(at uint32) {
 	s, row := a.states[at], a.table[at<<a.shift:][:1<<a.shift]
 	copy(row, a.table[s.fallback<<a.shift:])
 	for child := s.first; child < s.first+uint32(s.children); child++ {
-		if row[a.states[child].class] = child; a.states[child].literal != none {
-			row[a.states[child].class] |= reports
+		if row[a.edges[child]] = child; a.states[child].literal != none {
+			row[a.edges[child]] |= reports
 		}
 	}
 }
@@ -114,9 +119,12 @@ func (a *automaton) fillRow(at uint32) {
 func (a *automaton) step(at uint32, class uint8) uint32 {
 	for at >= a.rows {
 		s := &a.states[at]
-		for child := s.first; child < s.first+uint32(s.children); child++ {
-			if a.states[child].class == class {
-				return child
+		if s.edge == class && s.children > 0 {
+			return s.first
+		}
+		if s.children > 1 {
+			if i := bytes.IndexByte(a.edges[s.first:][:s.children], class); i >= 0 {
+				return s.first + uint32(i)
 			}
 		}
 		at = s.fallback
