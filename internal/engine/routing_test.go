@@ -6,6 +6,7 @@ package engine_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/eddyq/eddyq/eddy"
@@ -40,6 +41,43 @@ func TestWorkFollowsTheMatchesAndNotTheAlerts(t *testing.T) {
 			few, many := work(1000), work(100_000)
 			if many > 2*few {
 				t.Errorf("a row takes %.1f predicates with 1,000 alerts, and %.1f with 100,000", few, many)
+			}
+		})
+	}
+}
+
+// Ten rules of each set match some rows, so the work of any others is overhead.
+func TestWorkFollowsTheMatchesAndNotTheDetections(t *testing.T) {
+	for _, c := range []struct{ name, where, pattern string }{
+		{"substrings", "contains(sym || '.', :p)", "-ID."},
+		{"suffixes", "ends_with(upper(sym), :p)", "L-ID"},
+		{"LIKE with a common part", "sym LIKE :p", "symbo%-ID"},
+		{"ILIKE with an exception", "sym ILIKE :p AND NOT contains(sym, 'x')", "%L-ID"},
+		{"regular expressions", "regexp_like(sym, :p)", `(?i)^symbo\w+(-ID|_ID)$`},
+		{"IPv4", "in_cidr('10.0.' || CAST(k AS string) || '.1', :p)", "10.HIGH.LOW.0/24"},
+		{"IPv6", "in_cidr('2001:db8:' || CAST(k AS string) || '::1', :p)", "2001:db8:ID::/48"},
+		{"21 arms", "ends_with(sym, :p)" + strings.Repeat(" OR contains(sym, :p || 'x') OR sym ILIKE '%y' || :p", 10), "-ID"},
+		{"two texts", "ends_with(sym, :p) OR ends_with(sym || 'x', :p)", "-ID"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			work := func(rules int) float64 {
+				r := newRig(t, eddy.Adaptive)
+				r.define("q", "SELECT x FROM a WHERE "+c.where)
+				r.put("q", rules, "p", func(id int) []any {
+					id += 90
+					return []any{strings.NewReplacer("ID", fmt.Sprint(id), "HIGH", fmt.Sprint(id/256), "LOW", fmt.Sprint(id%256)).Replace(c.pattern)}
+				})
+				work, to := r.work(10_000, "a"), r.sources("a")
+				if s := r.Stats(); s.Results < 800 || s.Results > 1200 || s.Unindexed != 0 {
+					t.Errorf("%d rules gave %d results, and %d are unindexed", rules, s.Results, s.Unindexed)
+				}
+				if n := testing.AllocsPerRun(1, func() { r.feed(20_000, to...) }); n > 20 {
+					t.Errorf("20,000 rows took %v allocations under %d rules", n, rules)
+				}
+				return work
+			}
+			if few, many := work(10), work(9000); many > 2*few || many > 5 {
+				t.Errorf("a row takes %.1f predicates with 10 rules, and %.1f with 9,000", few, many)
 			}
 		})
 	}

@@ -106,10 +106,15 @@ func (d *drafter) test(alias, other string) expr {
 		return d.perhapsNot(in(of.subject(alias), list), "IN", "NOT IN")
 	case 2, 3:
 		return d.perhapsNot(between(of.subject(alias), of.constant(), of.constant()), "BETWEEN", "NOT BETWEEN")
-	case 4:
-		return d.perhapsNot(like(d.textOf(alias), d.constant(d.orNull(d.pattern, 25))), "LIKE", "NOT LIKE")
-	case 5:
-		return pick(d.generator, startsWith, startsWith, endsWith, contains)(d.textOf(alias), d.constant(d.orNull(d.text, 25)))
+	case 4, 5:
+		if !d.oneIn(5) {
+			return d.patternTest(alias)
+		}
+		arms := make([]expr, 1+d.skewed(20))
+		for i := range arms {
+			arms[i] = d.patternTest(alias)
+		}
+		return or(arms...)
 	case 6:
 		return d.flagTest(field{alias, colF})
 	case 7:
@@ -128,6 +133,21 @@ func (d *drafter) test(alias, other string) expr {
 		return compare(d.numberConstant(), d.comparison(), literal{d.number()})
 	default:
 		return compare(of.subject(alias), d.comparison(), of.constant())
+	}
+}
+
+func (d *drafter) patternTest(alias string) expr {
+	switch text := d.textOf(alias); d.IntN(8) {
+	case 0, 1:
+		return d.perhapsNot(like(text, d.constant(d.orNull(d.pattern, 25))), "LIKE", "NOT LIKE")
+	case 2:
+		return d.perhapsNot(ilike(text, d.constant(d.orNull(d.pattern, 25))), "ILIKE", "NOT ILIKE")
+	case 3:
+		return regexpLike(text, d.constant(d.orNull(d.regexp, 25)))
+	case 4:
+		return inCIDR(text, d.constant(d.orNull(d.network, 25)))
+	default:
+		return pick(d.generator, startsWith, startsWith, endsWith, contains)(text, d.constant(d.orNull(d.text, 25)))
 	}
 }
 

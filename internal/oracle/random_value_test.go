@@ -67,12 +67,20 @@ func (g *generator) text() value {
 		return pick(g, "a", "ab", "b")
 	}
 	return pick(g, "", "AB", "abc", "a\x00", "a%", "é", "it's", "abcdefg", "abcdefgh", "abcdefghi", "abcdefghj",
-		"abcdefghijklmnopqrstuvwxyz-b", "abcdefghijklmnopqrstuvwxyz-é")
+		"abcdefghijklmnopqrstuvwxyz-b", "abcdefghijklmnopqrstuvwxyz-é", "É", "10.0.0.1", "10.1.0.1", "fe80::1")
 }
 
 func (g *generator) pattern() value {
 	text := g.text().(string)
 	return pick(g, text+"%", text+"%", "%"+text, "%"+text+"%", text, text+"_", "_"+text+"%", "a%"+text)
+}
+
+func (g *generator) regexp() value {
+	return pick(g, "ab", "(?i)ab", "^ab?$", "cd.*-[bé]", "gh[ij]|it", "(?i)é$", `^\d+\.1`, "b|", ".")
+}
+
+func (g *generator) network() value {
+	return pick(g, "10.0.0.0/8", "10.0.0.0/16", "10.1.0.1", "0.0.0.0/0", "fe80::/10", "::/0")
 }
 
 func (g *generator) flag() value { return g.oneIn(2) }

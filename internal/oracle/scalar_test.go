@@ -3,6 +3,8 @@ package oracle
 import (
 	"fmt"
 	"math/big"
+	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -156,6 +158,15 @@ var (
 	endsWith    = onTexts("ends_with(%v, %v)", strings.HasSuffix)
 	contains    = onTexts("contains(%v, %v)", strings.Contains)
 	like        = onTexts("(%v LIKE %v)", func(a, b string) bool { return matches([]rune(a), []rune(b)) })
+	ilike       = onTexts("(%v ILIKE %v)", func(a, b string) bool { return matches([]rune(strings.ToLower(a)), []rune(strings.ToLower(b))) })
+	regexpLike  = onTexts("regexp_like(%v, %v)", func(a, b string) bool { return regexp.MustCompile(b).MatchString(a) })
+	inCIDR      = onTexts("in_cidr(%v, %v)", func(a, b string) value {
+		address, err := netip.ParseAddr(a)
+		if err != nil {
+			return nil
+		}
+		return a == b || strings.Contains(b, "/") && netip.MustParsePrefix(b).Contains(address)
+	})
 )
 
 func matches(text, pattern []rune) bool {
