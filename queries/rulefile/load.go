@@ -121,6 +121,8 @@ type decoder struct {
 	*loader
 	file     *file
 	includes []Text
+
+	stretches map[*yaml.Node]stretch // by the item that stands for each
 }
 
 var topLevel = section[struct{}]{name: "a rule file", extensions: true, keys: []key[struct{}]{
@@ -135,7 +137,10 @@ var topLevel = section[struct{}]{name: "a rule file", extensions: true, keys: []
 
 func (d *decoder) documents() {
 	var documents [][]entry
-	roots := d.syntax()
+	roots := d.skim()
+	if roots == nil {
+		roots = d.syntax()
+	}
 	for _, root := range roots {
 		if isNull(root) {
 			continue

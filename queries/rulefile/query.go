@@ -30,7 +30,7 @@ func (d *decoder) queries(e entry, kind *section[Query]) {
 		return
 	}
 	d.rules.Queries = slices.Grow(d.rules.Queries, len(e.value.Content))
-	for _, item := range e.value.Content {
+	for item := range d.items(e.value) {
 		d.declareQuery(item, kind)
 	}
 }

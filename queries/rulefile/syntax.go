@@ -16,19 +16,25 @@ import (
 
 // syntax returns the root of each document, up to the first that is not YAML.
 func (d *decoder) syntax() []*yaml.Node {
-	var roots []*yaml.Node
-	parser := yaml.NewDecoder(bytes.NewReader(joinSurrogates(d.file.text)))
+	roots, parser, err := parseYAML(joinSurrogates(d.file.text))
+	if err != nil {
+		d.rules.Incomplete = true
+		if !d.badCharacter() {
+			d.syntaxError(parser, err)
+		}
+	}
+	return roots
+}
+
+func parseYAML(text []byte) (roots []*yaml.Node, parser *yaml.Decoder, err error) {
+	parser = yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
 		switch err := decode(parser, &document); {
 		case errors.Is(err, io.EOF):
-			return roots
+			return roots, parser, nil
 		case err != nil:
-			d.rules.Incomplete = true
-			if !d.badCharacter() {
-				d.syntaxError(parser, err)
-			}
-			return roots
+			return roots, parser, err
 		}
 		roots = append(roots, document.Content...)
 	}
