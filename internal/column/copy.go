@@ -70,6 +70,19 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 	v.adopt(at, src.Bytes)
 }
 
+// Reserve makes room for n more rows like those of src. Left to append, a large vector grows by a quarter at a time,
+// and so is copied five times over.
+func (v *Vector) Reserve(src *Vector, n int) {
+	v.Words = slices.Grow(v.Words, n)
+	if v.Type.HasBytes() && n > 0 {
+		size := 0
+		for _, word := range src.Words {
+			size += int(word & MaxBytes)
+		}
+		v.Bytes = slices.Grow(v.Bytes, size*n/src.Len())
+	}
+}
+
 // extend adds n rows with unset words, and returns the first.
 func (v *Vector) extend(n int) int {
 	at := len(v.Words)

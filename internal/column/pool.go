@@ -17,6 +17,13 @@ func NewPool(types ...Type) *Pool { return &Pool{Batch: *NewBatch(types...)} }
 // Live returns the number of rows in use.
 func (p *Pool) Live() int { return p.Len - len(p.free) }
 
+// Reserve makes room for n more rows like those of the given columns.
+func (p *Pool) Reserve(src []Vector, n int) {
+	for c := range p.Columns {
+		p.Columns[c].Reserve(&src[c], max(n-len(p.free), 0))
+	}
+}
+
 // Add copies a row of the given columns, and returns its number.
 func (p *Pool) Add(src []Vector, row int) int32 {
 	if len(p.free) == 0 {

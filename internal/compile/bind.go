@@ -62,9 +62,13 @@ func (b *binding) bind(c *circuit, input int, rows []int32, slots []predindex.Sl
 	g.touch(f)
 
 	lanes := params.Columns[len(b.params.Columns):]
+	limit := 0
+	for i := range slots {
+		limit = max(limit, int(slots[i].Member)+1)
+	}
+	f.members, f.lanes = emit.Extend(f.members, limit), emit.Extend(f.lanes, limit*len(lanes))
 	for row, slot := range slots {
 		m := int(slot.Member)
-		f.members, f.lanes = emit.Extend(f.members, m+1), emit.Extend(f.lanes, (m+1)*len(lanes))
 		f.members[m] = member{slot.Projection, slot.Constants}
 		for i, n := range f.derived {
 			id := uint32(lanes[i].Words[row])

@@ -33,16 +33,14 @@ func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slot
 	key = w.cause.AppendKey(key)
 	g.key = key
 
-	scratch, in := &g.projector.scratch, expr.Input{Len: len(slots), Params: column.Selection{Batch: params}}
-	defer scratch.Release(scratch.Mark())
-	values := &column.Batch{Columns: make([]column.Vector, len(constants))}
-	for i, e := range constants {
-		values.Columns[i] = *expr.Compile(e).Eval(&in, scratch)
-	}
 	f := w.family
 	id, known := f.byShape[string(key)]
 	if !known {
-		p := &projection{key: string(key), node: c.node, input: input, constants: keys.NewShared(values.Types()...)}
+		types := make([]column.Type, len(constants))
+		for i, e := range constants {
+			types[i] = e.Type
+		}
+		p := &projection{key: string(key), node: c.node, input: input, constants: keys.NewShared(types...)}
 		for _, e := range shaped {
 			p.programs = append(p.programs, expr.Compile(e))
 		}
@@ -52,9 +50,19 @@ func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slot
 		id = occupy(&f.projections, p)
 		f.byShape[p.key] = id
 	}
-	for row := range slots {
-		slots[row].Projection = id
-		slots[row].Constants, _ = f.projections[id].constants.Acquire(values.Columns, row)
+	const step = 4096 // bounds the scratch, which keeps its memory
+	scratch, values := &g.projector.scratch, make([]column.Vector, len(constants))
+	for from := 0; from < len(slots); from += step {
+		mark, in := scratch.Mark(), expr.Input{Len: min(step, len(slots)-from), Params: column.Selection{Batch: params, From: from}}
+		for i, e := range constants {
+			values[i] = *expr.Compile(e).Eval(&in, scratch)
+		}
+		for row := range in.Len {
+			slot := &slots[from+row]
+			slot.Projection = id
+			slot.Constants, _ = f.projections[id].constants.Acquire(values, row)
+		}
+		scratch.Release(mark)
 	}
 }
 

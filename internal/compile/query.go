@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/emit"
@@ -143,8 +144,8 @@ func (g *Graph) AddInstances(q *Query, p *plan.Query, params *column.Batch, inst
 		t := q.template
 		v := g.variant(q, p, lengths, subset.Row(0))
 		v.users += len(numbers)
+		t.of = emit.Extend(t.of, int(slices.Max(numbers))+1)
 		for _, instance := range numbers {
-			t.of = emit.Extend(t.of, int(instance)+1)
 			t.of[instance] = v.id
 		}
 		g.conceive(past.birth(numbers[0]))
@@ -154,6 +155,13 @@ func (g *Graph) AddInstances(q *Query, p *plan.Query, params *column.Batch, inst
 
 // groupRows returns the rows of a batch that have each distinct value of some columns.
 func groupRows(batch *column.Batch, columns []int) (groups [][]int32) {
+	if len(columns) == 0 && batch.Len > 0 {
+		all := make([]int32, batch.Len)
+		for row := range all {
+			all[row] = int32(row)
+		}
+		return [][]int32{all}
+	}
 	key := column.Batch{}
 	for _, c := range columns {
 		key.Columns = append(key.Columns, batch.Columns[c])
@@ -170,17 +178,18 @@ func (g *Graph) bindRoot(q *Query, c *circuit, params *column.Batch, instances [
 	for i, instance := range instances {
 		slots[i] = predindex.Slot{Query: q.id, Instance: uint32(instance)}
 	}
+	limit := int(slices.Max(instances)) + 1
+	q.holds = emit.Extend(q.holds, limit*width)
 	b := binding{graph: g, params: params}
 	for input, w := range c.wires {
 		b.bind(c, input, nil, slots)
 		for _, slot := range slots {
-			q.holds = emit.Extend(q.holds, int(slot.Instance+1)*width)
 			q.holds[int(slot.Instance)*width+input] = hold{w.family.id, slot.Member}
 		}
 	}
 	if born := g.bear(); born != nil || q.born != nil {
+		q.born = emit.Extend(q.born, limit)
 		for _, instance := range instances {
-			q.born = emit.Extend(q.born, int(instance)+1)
 			q.born[instance] = born
 		}
 	}

@@ -56,10 +56,10 @@ func (t *instances) numberLike(q *Query) {
 		}
 		t.places = append(t.places, place{group: noGroup})
 	}
-	t.ids.Intern([]column.Vector{ids}, q.Limit(), nil)
+	t.ids.hashed().Intern([]column.Vector{ids}, q.Limit(), nil)
 	for instance := range uint32(q.Limit()) {
 		if !q.Has(instance) {
-			t.ids.Delete(int32(instance))
+			t.ids.hashed().Delete(int32(instance))
 		}
 	}
 }
@@ -78,7 +78,7 @@ func (q *Query) runningInstances() (all []*plan.Instances) {
 			continue
 		}
 		ids, values := column.NewBatch(column.String), column.NewBatch(g.values.Types()...)
-		ids.AppendRows(t.ids.Keys(), numbers[i])
+		ids.AppendRows(t.ids.hashed().Keys(), numbers[i])
 		values.AppendRows(&g.values.Batch, rows[i])
 		params, tags := len(g.plan.Params), len(values.Columns)-len(g.tagNames)
 		in := &plan.Instances{

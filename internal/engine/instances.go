@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/emit"
 	"github.com/eddyq/eddyq/internal/keys"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // instances holds a template's ids, parameters and tags in columns, with no object for any instance.
 type instances struct {
-	ids    *keys.Table // its numbers are the instances'
-	places []place     // by instance
+	ids    ids
+	places []place // by instance
 	groups []*group
 	tagged bool // whether any group has tags; if none has, a result need not fetch its place from memory
 }
@@ -29,8 +30,6 @@ type group struct {
 type place struct{ group, row int32 }
 
 const noGroup = -1
-
-func newInstances() *instances { return &instances{ids: keys.New(column.String)} }
 
 func (t *instances) group(in *plan.Instances, values *column.Batch) int32 {
 	i := slices.IndexFunc(t.groups, func(g *group) bool {
@@ -74,9 +73,12 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 	}
 	g := t.group(in, values)
 	pool := t.groups[g].values
-	t.ids.Reserve(n)
-	numbers := t.ids.Intern([]column.Vector{*in.IDs}, n, nil)
-	t.places = append(t.places, slices.Repeat([]place{{group: noGroup}}, t.ids.Limit()-len(t.places))...)
+	numbers, had := t.ids.add(in.IDs), len(t.places)
+	t.places = emit.Extend(t.places, t.ids.texts().Len())
+	for i := had; i < len(t.places); i++ {
+		t.places[i].group = noGroup
+	}
+	pool.Reserve(values.Columns, len(t.places)-had)
 
 	replaced := map[uint32]bool{}
 	for row, instance := range numbers {
@@ -146,14 +148,14 @@ func (e *Engine) RemoveInstances(query string, ids ...string) (removed int) {
 	for _, id := range ids {
 		key.Reset()
 		key.AppendValues(column.StringValue(id))
-		if found = q.instances.ids.Find(key.Columns, 1, found); found[0] != keys.None {
+		if found = q.instances.ids.hashed().Find(key.Columns, 1, found); found[0] != keys.None {
 			e.stop(q, found[0])
-			q.instances.ids.Delete(found[0])
+			q.instances.ids.hashed().Delete(found[0])
 			removed++
 		}
 	}
-	if q.instances.ids.Len() == 0 {
-		q.instances, q.fates, q.reasons = newInstances(), nil, nil
+	if q.instances.ids.count() == 0 {
+		q.instances, q.fates, q.reasons = new(instances), nil, nil
 		q.compiled.Forget()
 	}
 	return removed
@@ -171,7 +173,7 @@ func (q *Query) Instances() int {
 	if !q.Template {
 		return 1
 	}
-	return q.instances.ids.Len()
+	return q.instances.ids.count()
 }
 
 // InstanceID returns the id of a template's instance. The bytes are valid until the template next changes.
@@ -179,7 +181,19 @@ func (q *Query) InstanceID(instance uint32) []byte {
 	if !q.Template {
 		return nil
 	}
-	return q.instances.ids.Keys().Columns[0].Text(int(instance))
+	return q.instances.ids.texts().Text(int(instance))
+}
+
+// HasTags reports whether an instance has any tag.
+func (q *Query) HasTags(instance uint32) bool {
+	return q.Template && q.instances.tagged && q.hasTags(instance)
+}
+
+func (q *Query) hasTags(instance uint32) bool {
+	for range q.Tags(instance) {
+		return true
+	}
+	return false
 }
 
 // Tags yields the name and value of each tag that an instance has.

@@ -70,7 +70,7 @@ func (e *Engine) AddQuery(p *plan.Query) error {
 
 func (q *Query) adopt(p *plan.Query) {
 	if q.Columns, q.Template, q.isStream = p.Columns, p.Template, p.Root.IsStream(); p.Template {
-		q.instances = newInstances()
+		q.instances = new(instances)
 	}
 }
 

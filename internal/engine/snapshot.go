@@ -173,7 +173,7 @@ func (e *Engine) reregister(q *Query, p *plan.Query) (err error) {
 }
 
 func (t *instances) transfer(c *snap.Coder) {
-	t.ids.Transfer(c)
+	t.ids.hashed().Transfer(c)
 	snap.List(c, &t.places, func(p *place) { snap.Ints(c, &p.group, &p.row) })
 	snap.List(c, &t.groups, func(g **group) {
 		if c.Reading() {

@@ -94,7 +94,7 @@ func (q *Query) Find(id string) (instance uint32, ok bool) {
 	}
 	key := column.NewBatch(column.String)
 	key.AppendValues(column.StringValue(id))
-	found := q.instances.ids.Find(key.Columns, 1, nil)[0]
+	found := q.instances.ids.hashed().Find(key.Columns, 1, nil)[0]
 	return uint32(found), found != keys.None
 }
 

@@ -10,18 +10,16 @@ import (
 type countWriter struct {
 	buffer
 	queries []Query
-	byName  map[string]*uint64
-	counts  perQuery[*uint64]
+	counts  perQuery[uint64]
+	byName  map[string]uint64 // of the queries that have been taken out of counts
 }
 
 // NewCount returns a Writer that prints `NAME COUNT` for each of the queries, in their order, when it is closed.
 func NewCount(to io.Writer, queries []Query) Writer {
-	w := &countWriter{buffer: buffer{to: to}, queries: queries, byName: map[string]*uint64{}}
-	w.counts.build = func(q *engine.Query) *uint64 {
-		if w.byName[q.Name] == nil {
-			w.byName[q.Name] = new(uint64)
-		}
-		return w.byName[q.Name]
+	w := &countWriter{buffer: buffer{to: to}, queries: queries, byName: map[string]uint64{}}
+	w.counts.build = func(q *engine.Query) uint64 {
+		w.settle(q.ID)
+		return 0
 	}
 	return w
 }
@@ -32,19 +30,26 @@ func (w *countWriter) Write(results *engine.Results) {
 		for run < len(list) && list[run].Query == id {
 			run++
 		}
-		*w.counts.get(results.Query(id)) += uint64(run)
+		*w.counts.get(results, id) += uint64(run)
 		list = list[run:]
 	}
 }
 
+// settle puts the count of the last query to have an id under its name.
+func (w *countWriter) settle(id uint32) {
+	if e := &w.counts.entries[id]; e.query != nil {
+		w.byName[e.query.Name] += e.value
+	}
+}
+
 func (w *countWriter) Close() error {
+	for id := range w.counts.entries {
+		w.settle(uint32(id))
+	}
+	w.counts.entries = nil
 	for _, q := range w.queries {
-		var count uint64
-		if counted := w.byName[q.Name]; counted != nil {
-			count = *counted
-		}
 		w.text = append(append(w.text, q.Name...), ' ')
-		w.text = append(strconv.AppendUint(w.text, count, 10), '\n')
+		w.text = append(strconv.AppendUint(w.text, w.byName[q.Name], 10), '\n')
 		w.spill()
 	}
 	return w.Flush()

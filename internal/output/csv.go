@@ -32,7 +32,7 @@ func NewCSV(to io.Writer, queries []Query) Writer {
 func (w *csvWriter) Write(results *engine.Results) {
 	for i := range results.List {
 		r := &results.List[i]
-		w.placements.get(results.Query(r.Query)).cells(results, r, w.put)
+		(*w.placements.get(results, r.Query)).cells(results, r, w.put)
 		w.endLine()
 	}
 }

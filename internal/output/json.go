@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"unique"
 
 	"github.com/eddyq/eddyq/internal/engine"
@@ -17,11 +18,11 @@ import (
 // One row often matches many queries at once, so everything from "ts" on is encoded once for each run of
 // neighbours that share it. An Encoder is for one goroutine.
 type Encoder struct {
-	queries perQuery[*jsonQuery]
+	queries perQuery[jsonQuery]
 	results *engine.Results
 
-	instances []instance // one for each result
-	ids       []byte
+	lines []line // one for each result
+	texts []byte // what they refer to
 
 	stamp   []byte // `,"ts":"…","op":"` for instant
 	instant int64
@@ -30,68 +31,74 @@ type Encoder struct {
 	row     int32
 	removed bool
 	columns unique.Handle[string]
+	keys    []string // their lines
 }
 
 // jsonQuery holds the parts of a line that are the same for all of a query's results.
 type jsonQuery struct {
-	head    []byte                // `{"query":"NAME"`
-	keys    [][]byte              // `"NAME":` for each column, with a comma before all but the first
-	columns unique.Handle[string] // equal for queries with equal keys
+	head     []byte                // `{"query":"NAME"`
+	columns  unique.Handle[string] // for each column `"NAME":` and a newline, with a comma before all but the first
+	template bool
 }
 
-// An instance is what [Encoder.Reset] fetches for a result.
-type instance struct {
-	id     []byte
-	tagged bool
+// A line is what [Encoder.Reset] fetches for a result.
+type line struct {
+	own      []byte // a template's id, or another query's head
+	template bool
+	tagged   bool
 }
 
 // NewEncoder returns an Encoder.
 func NewEncoder() *Encoder {
-	return &Encoder{queries: perQuery[*jsonQuery]{build: newJSONQuery}}
+	return &Encoder{queries: perQuery[jsonQuery]{build: newJSONQuery}}
 }
 
-func newJSONQuery(q *engine.Query) *jsonQuery {
-	j := &jsonQuery{head: literal.AppendQuoted([]byte(`{"query":`), []byte(q.Name)), keys: make([][]byte, len(q.Columns))}
-	var all []byte
+func newJSONQuery(q *engine.Query) jsonQuery {
+	keys := make([]byte, 0, 128)
 	for i, c := range q.Columns {
-		from := len(all)
 		if i > 0 {
-			all = append(all, ',')
+			keys = append(keys, ',')
 		}
-		all = append(literal.AppendQuoted(all, []byte(c.Name)), ':')
-		j.keys[i] = all[from:]
+		keys = append(literal.AppendQuoted(keys, []byte(c.Name)), ":\n"...)
 	}
-	j.columns = unique.Make(string(all))
-	return j
+	head := append(make([]byte, 0, len(`{"query":""`)+len(q.Name)), `{"query":`...)
+	return jsonQuery{literal.AppendQuoted(head, []byte(q.Name)), unique.Make(string(keys)), q.Template}
 }
 
 // Reset starts on a batch of results.
 //
-// Among many instances, a result's id and tags are seldom in a cache. Here they are fetched in short loops whose
-// turns do not depend on each other, so the processor waits for many at once.
+// Among many queries or instances, a result's name, id and tags are seldom in a cache. Here they are fetched in short
+// loops whose turns do not depend on each other, so the processor waits for many at once.
 func (e *Encoder) Reset(results *engine.Results) {
 	e.results, e.tail = results, e.tail[:0]
-	instances := slices.Grow(e.instances[:0], len(results.List))[:len(results.List)]
-	for i, r := range results.List {
-		q := results.Query(r.Query)
-		instances[i] = instance{id: q.InstanceID(r.Instance)}
-		for range q.Tags(r.Instance) {
-			instances[i].tagged = true
+	lines := slices.Grow(e.lines[:0], len(results.List))[:len(results.List)]
+	for i := range results.List {
+		r, l := &results.List[i], &lines[i]
+		j := e.queries.get(results, r.Query)
+		if l.template, l.tagged = j.template, false; !j.template {
+			l.own = j.head
+			continue
 		}
+		q := results.Query(r.Query)
+		l.own, l.tagged = q.InstanceID(r.Instance), q.HasTags(r.Instance)
 	}
-	ids := e.ids[:0]
-	for i := range instances {
-		ids = append(ids, instances[i].id...)
-		instances[i].id = ids[len(ids)-len(instances[i].id):]
+	texts := e.texts[:0]
+	for i := range lines {
+		texts = append(texts, lines[i].own...)
+		lines[i].own = texts[len(texts)-len(lines[i].own):]
 	}
-	e.instances, e.ids = instances, ids
+	e.lines, e.texts = lines, texts
 }
 
 // Append appends the line of the batch's ith result, with its newline. A seq of 0 is left out.
 func (e *Encoder) Append(dst []byte, i int, seq uint64) []byte {
 	r := &e.results.List[i]
-	j := e.queries.get(e.results.Query(r.Query))
-	dst = e.AppendInstance(append(dst, j.head...), i)
+	j := &e.queries.entries[r.Query].value
+	if j.template {
+		dst = e.AppendInstance(append(dst, j.head...), i)
+	} else {
+		dst = append(dst, e.lines[i].own...)
+	}
 	if seq != 0 {
 		dst = strconv.AppendUint(append(dst, `,"seq":`...), seq, 10)
 	}
@@ -103,13 +110,12 @@ func (e *Encoder) Append(dst []byte, i int, seq uint64) []byte {
 
 // AppendInstance appends the part of the ith result's line between the query and the seq: its id and tags, if any.
 func (e *Encoder) AppendInstance(dst []byte, i int) []byte {
-	r := &e.results.List[i]
-	q := e.results.Query(r.Query)
-	if q.Template {
-		dst = literal.AppendQuoted(append(dst, `,"id":`...), e.instances[i].id)
+	l := &e.lines[i]
+	if l.template {
+		dst = literal.AppendQuoted(append(dst, `,"id":`...), l.own)
 	}
-	if e.instances[i].tagged {
-		dst = appendTags(dst, q, r.Instance)
+	if r := &e.results.List[i]; l.tagged {
+		dst = appendTags(dst, e.results.Query(r.Query), r.Instance)
 	}
 	return dst
 }
@@ -118,7 +124,7 @@ func (e *Encoder) AppendInstance(dst []byte, i int) []byte {
 // and whether it is that of the batch's last result to be encoded.
 func (e *Encoder) Tail(i int) (tail []byte, repeated bool) {
 	r := &e.results.List[i]
-	j := e.queries.get(e.results.Query(r.Query))
+	j := &e.queries.entries[r.Query].value
 	if repeated = e.hasTail(r, j); !repeated {
 		e.encodeTail(r, j)
 	}
@@ -146,8 +152,11 @@ func (e *Encoder) encodeTail(r *engine.Result, j *jsonQuery) {
 	}
 	e.tail = append(e.tail[:0], e.stamp...)
 	e.tail = append(append(e.tail, op(r)), `","row":{`...)
-	for c, key := range j.keys {
-		e.tail = literal.AppendJSON(append(e.tail, key...), &e.results.Rows.Columns[c], int(r.Row))
+	if j.columns != e.columns {
+		e.keys = slices.AppendSeq(e.keys[:0], strings.Lines(j.columns.Value()))
+	}
+	for c, key := range e.keys {
+		e.tail = literal.AppendJSON(append(e.tail, key[:len(key)-1]...), &e.results.Rows.Columns[c], int(r.Row))
 	}
 	e.tail = append(e.tail, "}}\n"...)
 	e.instant, e.row, e.removed, e.columns = r.Instant, r.Row, r.Removed, j.columns

@@ -14,11 +14,12 @@ type entry[T any] struct {
 	value T
 }
 
-func (p *perQuery[T]) get(q *engine.Query) T {
-	if int(q.ID) >= len(p.entries) || p.entries[q.ID].query != q {
+// get returns the T of the query that a result names. It does not read the query, which is seldom in a cache.
+func (p *perQuery[T]) get(results *engine.Results, id uint32) *T {
+	if q := results.Query(id); int(id) >= len(p.entries) || p.entries[id].query != q {
 		p.add(q)
 	}
-	return p.entries[q.ID].value
+	return &p.entries[id].value
 }
 
 func (p *perQuery[T]) add(q *engine.Query) {

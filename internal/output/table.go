@@ -69,7 +69,7 @@ func NewTable(to io.Writer, queries []Query) Writer {
 func (w *tableWriter) Write(results *engine.Results) {
 	for i := range results.List {
 		r := &results.List[i]
-		q := w.queries.get(results.Query(r.Query))
+		q := *w.queries.get(results, r.Query)
 		if len(q.table.cells) == 0 {
 			w.waiting = append(w.waiting, q.table)
 		}
