@@ -31,6 +31,7 @@ Examples:
 }
 
 func (c *runCommand) Run(con *console) error {
+	paceCollector()
 	if c.CPUProfile != "" {
 		stop, err := profile(c.CPUProfile)
 		if err != nil {
