@@ -80,7 +80,7 @@ linters:
       rules:
         leaves:
           files:
-            - "**/internal/{column,exact,heap,multi,radix,snap,stats}/*.go"
+            - "**/internal/{column,crew,exact,heap,multi,radix,snap,stats}/*.go"
             - "**/lineage/*.go"
             - "!$test"
           list-mode: lax
@@ -123,6 +123,7 @@ linters:
           allow:
             - github.com/eddyq/eddyq/eddy
             - github.com/eddyq/eddyq/internal/column
+            - github.com/eddyq/eddyq/internal/crew
             - github.com/eddyq/eddyq/internal/emit
             - github.com/eddyq/eddyq/internal/exact
             - github.com/eddyq/eddyq/internal/expr

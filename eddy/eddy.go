@@ -22,6 +22,8 @@ type Options struct {
 	Batch  int          // the most tuples that enter at once
 	Seed   uint64       // for sampling, and for the policies that draw lots
 	Nanos  func() int64 // readings of a monotonic clock; with none, the modules' own estimates stand
+	// Workers is how many goroutines may route at once; see [Eddy.Worker]. Nanos must allow that.
+	Workers int
 }
 
 // A Sink receives completed tuples, with the slots that each satisfies. It returns false to stop the routing.
@@ -31,6 +33,8 @@ type Sink interface {
 
 // An Eddy routes the tuples of every flow. It is not safe for concurrent use.
 type Eddy struct {
+	worker int
+	crew   []*Eddy // by worker
 	policy Policy
 	limit  int
 	random *rand.Rand
@@ -47,7 +51,7 @@ type Eddy struct {
 	flow    *Flow
 	sink    Sink
 	done    lineage.Mask
-	needed  lineage.Mask
+	needed  lineage.Union
 	cost    float64
 	forced  float64 // the part of it that comes before the policy has a choice
 	stopped bool
@@ -55,13 +59,19 @@ type Eddy struct {
 
 // New returns an eddy with no flows.
 func New(o Options) *Eddy {
-	return &Eddy{
-		policy: o.Policy,
-		limit:  entriesPerTuple * max(o.Batch, 1),
-		random: rand.New(rand.NewPCG(o.Seed, 0xedd1)),
-		nanos:  o.Nanos,
-		ledger: ledger{meters: map[meterKey]*meter{}},
+	crew := make([]*Eddy, max(o.Workers, 1))
+	for i := range crew {
+		crew[i] = &Eddy{
+			worker: i,
+			crew:   crew,
+			policy: o.Policy,
+			limit:  entriesPerTuple * max(o.Batch, 1),
+			random: rand.New(rand.NewPCG(o.Seed, 0xedd1+uint64(i))),
+			nanos:  o.Nanos,
+			ledger: ledger{meters: map[meterKey]*meter{}},
+		}
 	}
+	return crew[0]
 }
 
 // Policy returns the eddy's policy.
@@ -83,6 +93,7 @@ func (e *Eddy) Route(f *Flow, in *Tuples, from, to int, budget float64, sink Sin
 	for len(e.everyone) < to {
 		e.everyone = append(e.everyone, lineage.Entry{Word: 1, Tuple: int32(len(e.everyone))})
 	}
+	f = e.twin(f)
 	e.flow, e.sink, e.cost, e.forced, e.stopped = f, sink, 0, 0, false
 	taken := e.route(in, e.everyone[from:to], f.completion.All(), 0, budget)
 	f.unsampled += e.cost
@@ -123,7 +134,7 @@ func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth
 
 func (e *Eddy) output(depth int) *Output {
 	if depth == len(e.outputs) {
-		e.outputs = append(e.outputs, new(Output))
+		e.outputs = append(e.outputs, &Output{Worker: e.worker})
 	}
 	return e.outputs[depth]
 }

@@ -1,6 +1,10 @@
 package eddy
 
-import "github.com/eddyq/eddyq/lineage"
+import (
+	"slices"
+
+	"github.com/eddyq/eddyq/lineage"
+)
 
 // anchor is the place of the anchor among a flow's modules.
 const anchor = 0
@@ -21,6 +25,9 @@ type FlowSpec struct {
 
 // A Flow is a set of modules, with what the policy has learned about them.
 type Flow struct {
+	spec  FlowSpec
+	twins []*Flow // by worker; the first is the flow itself
+
 	stations   []station
 	joins      int
 	completion *lineage.Completion
@@ -49,7 +56,14 @@ type station struct {
 
 // Open adds a flow.
 func (e *Eddy) Open(spec FlowSpec) *Flow {
-	f := &Flow{joins: spec.Joins, completion: spec.Completion, slots: spec.Slots, predicates: spec.Predicates}
+	f := e.open(spec)
+	f.twins = make([]*Flow, len(e.crew))
+	f.twins[0] = f
+	return f
+}
+
+func (e *Eddy) open(spec FlowSpec) *Flow {
+	f := &Flow{spec: spec, joins: spec.Joins, completion: spec.Completion, slots: spec.Slots, predicates: spec.Predicates}
 	for _, module := range spec.Modules {
 		f.stations = append(f.stations, station{module: module, meter: e.ledger.acquire(module), scale: 1})
 	}
@@ -65,8 +79,13 @@ func (e *Eddy) Open(spec FlowSpec) *Flow {
 
 // Close removes a flow, and the statistics of modules that no other flow has.
 func (e *Eddy) Close(f *Flow) {
-	for i := range f.stations {
-		e.ledger.release(f.stations[i].meter)
+	for worker, twin := range slices.Backward(f.twins) {
+		for i := 0; twin != nil && i < len(twin.stations); i++ {
+			if worker > 0 {
+				f.stations[i].meter.absorb(twin.stations[i].meter, e.ledger.rows)
+			}
+			e.crew[worker].ledger.release(twin.stations[i].meter)
+		}
 	}
 }
 

@@ -56,12 +56,16 @@ func (m *meter) record(t traffic) {
 	m.nanos += recent(t.cost)
 }
 
+func (m *meter) sums() [6]*recent {
+	return [...]*recent{&m.tuples, &m.pairsIn, &m.pairsOut, &m.nanos, &m.offered, &m.chosen}
+}
+
 // fade brings the recent sums up to date. They follow the input, and not the module's own traffic,
 // or those of a module behind a selective anchor would hardly move.
 func (m *meter) fade(rows int) {
 	if rows != m.faded {
 		fade := recent(fading(2 * (rows - m.faded)))
-		for _, sum := range [...]*recent{&m.tuples, &m.pairsIn, &m.pairsOut, &m.nanos, &m.offered, &m.chosen} {
+		for _, sum := range m.sums() {
 			*sum *= fade
 		}
 		m.faded = rows
@@ -104,10 +108,11 @@ func (l *ledger) book(cost, best float64) {
 
 // Age makes the statistics forget a little, for n rows of input.
 func (e *Eddy) Age(n int) {
-	e.ledger.rows += n
 	fade := fading(2 * n)
-	e.ledger.spent *= fade
-	e.ledger.wasted *= fade
+	for _, worker := range e.crew {
+		l := &worker.ledger
+		l.rows, l.spent, l.wasted = l.rows+n, l.spent*fade, l.wasted*fade
+	}
 }
 
 // Misfile tells the eddy what share of the cost of the tuples routed from now on better anchors would save.
@@ -115,8 +120,10 @@ func (e *Eddy) Misfile(share float64) { e.misfiled = share }
 
 // Regret notes, after the fact, that better anchors would have saved a share of the last nanoseconds spent.
 func (e *Eddy) Regret(nanos, share float64) {
-	l := &e.ledger
-	l.wasted = max(l.wasted, min(nanos, l.spent)*share)
+	for _, worker := range e.crew {
+		l := &worker.ledger
+		l.wasted = max(l.wasted, min(nanos, l.spent)*share)
+	}
 }
 
 // Moved notes that some slots have changed their anchor, and so their route.
@@ -125,13 +132,33 @@ func (e *Eddy) Moved(slots int) {
 	e.ledger.routing.RouteChanges++
 }
 
-// Stats returns the eddy's statistics, and those of its modules.
+// absorb moves a helper's counts for a module here, so that they last as long as this eddy has the module.
+func (m *meter) absorb(other *meter, rows int) {
+	m.fade(rows)
+	other.fade(rows)
+	m.tuplesIn, m.tuplesOut = m.tuplesIn+other.tuplesIn, m.tuplesOut+other.tuplesOut
+	theirs := other.sums()
+	for i, sum := range m.sums() {
+		*sum += *theirs[i]
+	}
+	*other = meter{key: other.key, users: other.users, faded: rows}
+}
+
+// Stats returns the statistics of the eddy and of its modules, over all the workers. Only the first one's changes of route count.
 func (e *Eddy) Stats() (stats.Routing, []stats.Module) {
 	l := &e.ledger
-	routing := l.routing
+	routing, spent, wasted := l.routing, l.spent, l.wasted
+	for _, helper := range e.crew[1:] {
+		h := &helper.ledger
+		routing.Decided, routing.Evaluated = routing.Decided+h.routing.Decided, routing.Evaluated+h.routing.Evaluated
+		spent, wasted = spent+h.spent, wasted+h.wasted
+		for key, m := range h.meters {
+			l.meters[key].absorb(m, l.rows)
+		}
+	}
 	routing.CostRatio = 1
-	if l.spent > 0 {
-		routing.CostRatio = l.spent / max(l.spent-l.wasted, l.spent/1000)
+	if spent > 0 {
+		routing.CostRatio = spent / max(spent-wasted, spent/1000)
 	}
 	modules := make([]stats.Module, 0, len(l.meters))
 	for _, m := range l.meters {

@@ -29,6 +29,7 @@ type Work struct {
 
 // Output receives what leaves a module. Before a visit, Tuples is the input and the lists are empty.
 type Output struct {
+	Worker int // who visits; see [Eddy.Worker]
 	Tuples *Tuples
 	Live   []lineage.Entry
 

@@ -66,7 +66,7 @@ func (e *Eddy) walk(in *Tuples, live []lineage.Entry, mask *lineage.Mask, greedy
 	total, weight := 0.0, 1.0 // weight: the entries that each one at hand stands for
 	for len(live) > 0 && !e.done.Completes(mask) {
 		if len(x.order) == len(x.outputs) {
-			x.outputs = append(x.outputs, new(Output))
+			x.outputs = append(x.outputs, &Output{Worker: e.worker})
 		}
 		out := x.outputs[len(x.order)]
 		var next int

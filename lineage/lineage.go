@@ -32,6 +32,17 @@ func Count(live []Entry) (tuples, pairs int) {
 	return tuples, pairs
 }
 
+// Compact drops the entries whose word is empty, in place.
+func Compact(live []Entry) []Entry {
+	n := 0
+	for _, e := range live {
+		if live[n] = e; e.Word != 0 {
+			n++
+		}
+	}
+	return live[:n]
+}
+
 // Tuples returns the tuples that occur in a batch's lineage, reusing tuples.
 func Tuples(live []Entry, tuples []int32) []int32 {
 	tuples = tuples[:0]

@@ -69,7 +69,8 @@ func TestCompletionIsTheUnionOverTheLivePages(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		var c Completion
-		var mask, scratch Mask
+		var mask Mask
+		var scratch Union
 		pages := make([][]int, 1+random.IntN(12))
 		for page := range pages {
 			if page > 0 && random.IntN(2) == 0 {

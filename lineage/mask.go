@@ -29,7 +29,6 @@ type Completion struct {
 	all   Mask
 	masks []Mask
 	pages []int32 // the mask of each page
-	seen  []bool
 }
 
 // AddPage gives the next page its completion mask, which it copies.
@@ -37,7 +36,7 @@ func (c *Completion) AddPage(mask *Mask) {
 	c.all.Add(mask)
 	// Neighbouring pages mostly hold one shape, so comparing with the last finds nearly all the sharing.
 	if last := len(c.masks) - 1; last < 0 || !c.masks[last].Completes(mask) || !mask.Completes(&c.masks[last]) {
-		c.masks, c.seen = append(c.masks, Mask{*mask.bits.Clone()}), append(c.seen, false)
+		c.masks = append(c.masks, Mask{*mask.bits.Clone()})
 	}
 	c.pages = append(c.pages, int32(len(c.masks)-1))
 }
@@ -45,24 +44,23 @@ func (c *Completion) AddPage(mask *Mask) {
 // All returns the union of the masks.
 func (c *Completion) All() *Mask { return &c.all }
 
+// A Union is the memory for [Completion.Of].
+type Union struct{ mask, seen Mask }
+
 // Of returns the union of the masks of the pages in a batch's lineage, which it may build in scratch.
-func (c *Completion) Of(live []Entry, scratch *Mask) *Mask {
+func (c *Completion) Of(live []Entry, scratch *Union) *Mask {
 	if len(c.masks) == 1 {
 		return &c.all
 	}
-	scratch.Reset()
-	visited := 0
+	scratch.mask.Reset()
+	scratch.seen.Reset()
 	for _, e := range live {
-		visited++
-		if i := c.pages[e.Page]; !c.seen[i] {
-			c.seen[i] = true
-			if scratch.Add(&c.masks[i]); scratch.Completes(&c.all) {
+		if i := int(c.pages[e.Page]); !scratch.seen.Has(i) {
+			scratch.seen.Set(i)
+			if scratch.mask.Add(&c.masks[i]); scratch.mask.Completes(&c.all) {
 				break
 			}
 		}
 	}
-	for _, e := range live[:visited] {
-		c.seen[c.pages[e.Page]] = false
-	}
-	return scratch
+	return &scratch.mask
 }

@@ -1,6 +1,8 @@
 package predindex
 
 import (
+	"math/bits"
+
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/keys"
@@ -8,11 +10,14 @@ import (
 	"github.com/eddyq/eddyq/lineage"
 )
 
-// maxRanges is the most attributes that the nodes of one anchor bound, counting the first, which is unused.
-const maxRanges = 64
+const (
+	maxRanges = 64 // the most attributes that one anchor bounds, counting the first, which stands for none
+	nodeCost  = 8  // nanoseconds
+	fetchStep = 32 // tuples whose buckets are fetched together
+)
 
-// An anchor is the module that gives tuples their lineage. A tuple's keys pick a bucket, exactly; the bucket's
-// trees then pick the leaves whose ranges might hold the tuple, and leave the exact test to the grouped filters.
+// An anchor is the module that gives tuples their lineage. A tuple's keys pick a bucket, exactly. There the slots'
+// ranges pick those that might hold the tuple, and the grouped filters have the last word.
 type anchor struct {
 	label string
 	needs lineage.Sources
@@ -26,19 +31,26 @@ type anchor struct {
 	direct  []int32 // in place of table, for one key with few gaps: the bucket of least, least+1, …
 	least   uint64
 
-	starts []int32 // where each bucket's nodes begin, and the last one's end
-	nodes  []node
-	ranges []*attribute // nodes refer to these from 1
+	buckets []bucket     // and one more, where the last ends
+	ranges  []*attribute // numbered from 1
+	scales  []scale      // of the loose slots, by attribute
+	loose   []loose
+	roots   []node
+	nodes   []node
 }
 
-// A node bounds some slots on two attributes. A bucket's trees lie in preorder: the node after a parent
-// is its first child.
-type node struct {
-	bounds     [2]bound
-	skip       int32 // the first node that is not below this one
-	first      int32 // a leaf's slots, which lie in one page
-	count      uint8 // 0 for a parent
-	attributes [2]uint8
+// A bucket says where its slots, its loose ranges and its trees begin. Its first slots are loose: too few of them bound
+// the same attributes to be worth a tree, so they are tested one by one.
+type bucket struct{ slots, loose, roots int32 }
+
+// A search is one visit to an anchor.
+type search struct {
+	*anchor
+	axes  [maxRanges]axis
+	tuple int32
+	live  []lineage.Entry
+
+	tested, visited int // loose slots, and nodes
 }
 
 func (a *anchor) Name() (string, stats.Kind) { return a.label, stats.Anchor }
@@ -47,11 +59,16 @@ func (a *anchor) Ready(have lineage.Sources) bool { return have.Covers(a.needs) 
 
 func (a *anchor) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Output) eddy.Work {
 	var work eddy.Work
-	for _, attribute := range a.ranges {
-		work.Cost += attribute.load(in, nil)
+	w := a.space.of(out.Worker)
+	s := &w.search
+	s.anchor, s.live, s.tested, s.visited = a, out.Live, 0, 0
+	w.zeros = append(w.zeros, make([]uint64, max(in.Len-len(w.zeros), 0))...)
+	s.axes[0].keys = w.zeros
+	for i, attribute := range a.ranges {
+		loaded, cost := attribute.load(w, in, nil)
+		s.axes[i+1], work.Cost = axis{loaded.keys, a.scales[i+1]}, work.Cost+cost
 	}
-	var values [maxRanges]uint64
-	if w := a.space; a.matcher != nil {
+	if a.matcher != nil {
 		defer w.scratch.Release(w.scratch.Mark())
 		subjects := w.evaluateLive(a.matcher.program, in, live)
 		for ; work.Taken < len(live) && !out.Full(); work.Taken++ {
@@ -62,46 +79,55 @@ func (a *anchor) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Output) 
 			w.ids, spent = a.finder.match(w.ids[:0], subjects, work.Taken, w)
 			work.Tests, work.Cost = work.Tests+spent.Tests, work.Cost+spent.Cost
 			for _, id := range w.ids {
-				work.Tests += a.search(a.directBucket(uint64(id)), live[work.Taken].Tuple, &values, out)
+				s.in(a.directBucket(uint64(id)), live[work.Taken].Tuple)
 			}
+			out.Live = s.live
 		}
 		work.Cost += a.matcher.program.Cost() * float64(work.Taken)
 	} else {
-		buckets, cost := a.buckets(in, live)
+		buckets, cost := a.find(w, in, live)
 		for work.Cost += cost; work.Taken < len(live) && !out.Full(); work.Taken++ {
-			work.Tests += a.search(buckets[work.Taken], live[work.Taken].Tuple, &values, out)
+			if work.Taken%fetchStep == 0 {
+				a.fetch(w, buckets[work.Taken:min(work.Taken+fetchStep, len(live))])
+			}
+			s.in(buckets[work.Taken], live[work.Taken].Tuple)
+			out.Live = s.live
 		}
 	}
-	work.Cost += float64(entryCost * (work.Taken + len(out.Live) + work.Tests))
-	work.Tests += work.Taken
+	work.Cost += float64(entryCost*(work.Taken+len(out.Live))+nodeCost*s.visited) + testCost*float64(s.tested)
+	work.Tests = work.Taken + s.visited + s.tested
+	s.anchor = nil // or the workspace would keep it alive
 	return work
 }
 
-// buckets returns the bucket of each entry's tuple, or keys.None. Before the anchor, the tuples of live are a run.
-func (a *anchor) buckets(in *eddy.Tuples, live []lineage.Entry) (buckets []int32, cost float64) {
-	w, first := a.space, int(live[0].Tuple)
-	for _, attribute := range a.equal {
-		cost += attribute.load(in, nil)
+// find returns the bucket of each entry's tuple, or keys.None. Before the anchor, the tuples of live are a run.
+func (a *anchor) find(w *worker, in *eddy.Tuples, live []lineage.Entry) (buckets []int32, cost float64) {
+	first := int(live[0].Tuple)
+	var loaded [maxKeys]*keyed
+	for k, attribute := range a.equal {
+		var more float64
+		loaded[k], more = attribute.load(w, in, nil)
+		cost += more
 	}
 	switch {
 	case len(a.equal) == 0:
 		w.ids = append(w.ids[:0], make([]int32, len(live))...)
 	case a.direct != nil:
 		w.ids = w.ids[:0]
-		for _, key := range a.equal[0].keys[first:][:len(live)] {
+		for _, key := range loaded[0].keys[first:][:len(live)] {
 			w.ids = append(w.ids, a.directBucket(key))
 		}
 	default:
 		w.columns = w.columns[:0]
-		for _, attribute := range a.equal {
-			w.columns = append(w.columns, column.Vector{Type: column.Int, Words: attribute.keys[first:][:len(live)]})
+		for _, key := range loaded[:len(a.equal)] {
+			w.columns = append(w.columns, column.Vector{Type: column.Int, Words: key.keys[first:][:len(live)]})
 		}
-		w.ids = a.table.Find(w.columns, len(live), w.ids)
+		w.ids = w.finder.Find(a.table, w.columns, len(live), w.ids)
 		cost += float64(lookupCost * len(live) * len(a.equal))
 	}
-	for _, attribute := range a.equal {
-		for i := 0; i < len(live) && len(attribute.nulls) != 0; i++ {
-			if attribute.nulls[first+i] {
+	for _, key := range loaded[:len(a.equal)] {
+		for i := 0; i < len(live) && len(key.nulls) != 0; i++ {
+			if key.nulls[first+i] {
 				w.ids[i] = keys.None
 			}
 		}
@@ -116,30 +142,63 @@ func (a *anchor) directBucket(key uint64) int32 {
 	return keys.None
 }
 
-// search appends the leaves of a bucket that may hold a tuple to its lineage, and returns the nodes visited.
-func (a *anchor) search(bucket, tuple int32, values *[maxRanges]uint64, out *eddy.Output) (visited int) {
-	if bucket == keys.None {
-		return 0
+// fetch reads the start of some buckets, so that their misses of the cache overlap.
+func (a *anchor) fetch(w *worker, buckets []int32) {
+	const small = 1 << 10 // buckets, which the cache holds anyway
+	var sum uint64
+	if last := int32(len(a.loose) - 1); last >= small {
+		for _, b := range buckets {
+			at := a.buckets[max(b, 0)].loose
+			sum += uint64(a.loose[min(at, last)] + a.loose[min(at+8, last)])
+		}
 	}
-	for i, attribute := range a.ranges {
-		values[(i+1)%maxRanges] = attribute.keys[tuple]
+	if last := int32(len(a.roots) - 1); last >= small {
+		for _, b := range buckets {
+			root := &a.roots[min(a.buckets[max(b, 0)].roots, last)]
+			sum += root.sides[0].lows[0] + root.sides[1].lows[0] + uint64(root.children)
+		}
 	}
-	nodes := a.nodes[:a.starts[bucket+1]]
-	for at := int(a.starts[bucket]); at < len(nodes); visited++ {
-		n := &nodes[at]
-		if !n.bounds[0].has(values[n.attributes[0]%maxRanges]) || !n.bounds[1].has(values[n.attributes[1]%maxRanges]) {
-			at = int(n.skip)
+	w.fetched = sum
+}
+
+// in adds to a tuple's lineage the slots of a bucket that may hold it.
+func (s *search) in(id, tuple int32) {
+	if id == keys.None {
+		return
+	}
+	b, end := s.buckets[id], s.buckets[id+1]
+	for s.tuple = tuple; b.loose < end.loose; {
+		offset := b.slots % lineage.PageSize
+		n := min(end.loose-b.loose, lineage.PageSize-offset)
+		if word := scan(s.loose[b.loose:][:n], &s.axes, tuple); word != 0 {
+			s.add(b.slots/lineage.PageSize, word<<(offset&63))
+		}
+		b.slots, b.loose, s.tested = b.slots+n, b.loose+n, s.tested+int(n)
+	}
+	for ; b.roots < end.roots; b.roots++ {
+		root := &s.roots[b.roots]
+		s.descend(root, s.axes[root.attributes[0]%maxRanges].keys[tuple], s.axes[root.attributes[1]%maxRanges].keys[tuple])
+	}
+}
+
+func (s *search) descend(n *node, x, y uint64) {
+	s.visited++
+	for hits := n.hits(x, y); hits != 0; hits &= hits - 1 {
+		child := int32(bits.TrailingZeros(hits))
+		if n.children != none {
+			s.descend(&s.nodes[n.children+child], x, y)
 			continue
 		}
-		if at++; n.count == 0 {
-			continue
-		}
-		page, word := n.first/lineage.PageSize, (uint64(1)<<(n.count%64)-1)<<(uint32(n.first)%lineage.PageSize)
-		if last := len(out.Live) - 1; last >= 0 && out.Live[last].Page == page && out.Live[last].Tuple == tuple {
-			out.Live[last].Word |= word
-		} else {
-			out.Live = append(out.Live, lineage.Entry{Word: word, Tuple: tuple, Page: page})
-		}
+		start := n.from&^(leafSize-1) + child*leafSize
+		from, to := max(start, n.from), min(start+leafSize, n.to)
+		s.add(from/lineage.PageSize, (1<<((to-from)&63)-1)<<(from&63))
 	}
-	return visited
+}
+
+func (s *search) add(page int32, word uint64) {
+	if last := len(s.live) - 1; last >= 0 && s.live[last].Page == page && s.live[last].Tuple == s.tuple {
+		s.live[last].Word |= word
+	} else {
+		s.live = append(s.live, lineage.Entry{Word: word, Tuple: s.tuple, Page: page})
+	}
 }

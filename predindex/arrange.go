@@ -9,16 +9,13 @@ import (
 	"github.com/eddyq/eddyq/internal/radix"
 )
 
-// fanOut is the number of a parent's children. It is a power of two, so that slabs line up with subtrees.
-const fanOut = 4
-
 // A place is a slot of one of a draft's parts.
 type place struct{ part, slot int32 }
 
 // An arrangement orders a draft's slots, and builds its anchor over them.
 //
-// Slots go by bucket, then by the ranges that their trees use. Each such run is sorted by its first range
-// and cut into slabs, and each slab is sorted by the second, so that a leaf's slots are close in both.
+// Slots go by bucket, then by the ranges that their trees use. A run that is short comes first, and stays loose. A longer one is sorted
+// by its first range and cut into slabs, and each slab is sorted by the second, so that a leaf's slots are close in both.
 type arrangement struct {
 	draft  *draft
 	anchor *anchor
@@ -26,6 +23,7 @@ type arrangement struct {
 	order  []radix.Item // indexes into places
 	trees  []tree
 	treeOf []int32 // by part
+	long   []radix.Item
 	sorter radix.Sorter
 }
 
@@ -68,30 +66,75 @@ func (a *anchor) number(of *attribute) uint8 {
 // arrange returns the slots in their order.
 func (r *arrangement) arrange() []place {
 	a, buckets := r.anchor, r.findBuckets()
-	r.sortByRange(r.order, 0)
 	for i := range r.order {
-		index := r.order[i].Index
-		r.order[i].Key = int64(buckets[index])<<32 | int64(r.treeOf[r.places[index].part])
+		r.order[i].Key = int64(buckets[i])<<32 | int64(r.treeOf[r.places[i].part])
 	}
+	r.fitScales()
 	r.sorter.Sort(r.order)
 	for from := 0; from < len(r.order); {
-		key, to := r.order[from].Key, from+1
-		for to < len(r.order) && r.order[to].Key == key {
+		to := from + 1
+		for to < len(r.order) && r.order[to].Key>>32 == r.order[from].Key>>32 {
 			to++
 		}
-		if int(key>>32) == len(a.starts) {
-			a.starts = append(a.starts, int32(len(a.nodes)))
-		}
-		r.cutSlabs(from, to)
-		r.addNodes(r.trees[int32(key)], from, to)
+		r.addBucket(from, to)
 		from = to
 	}
-	a.starts = append(a.starts, int32(len(a.nodes)))
+	a.buckets = append(a.buckets, bucket{int32(len(r.order)), int32(len(a.loose)), int32(len(a.roots))})
 	ordered := make([]place, len(r.order))
 	for i, item := range r.order {
 		ordered[i] = r.places[item.Index]
 	}
 	return ordered
+}
+
+// fitScales chooses the scales for loose slots from a sample of all.
+func (r *arrangement) fitScales() {
+	const sampled = 256 // for each attribute
+	a := r.anchor
+	ends := make([][]int64, 1+len(a.ranges))
+	for i := 0; i < len(r.order); i += 1 + len(r.order)/(sampled*len(ends)) {
+		on := r.trees[int32(r.order[i].Key)].attributes[0]
+		ends[on] = r.rangeOf(r.order[i], 0).appendEnds(ends[on])
+	}
+	for _, sample := range ends {
+		a.scales = append(a.scales, fit(sample, looseTop))
+	}
+}
+
+// runLength returns how many of the first items have the same key.
+func runLength(items []radix.Item) int {
+	n := 1
+	for n < len(items) && items[n].Key == items[0].Key {
+		n++
+	}
+	return n
+}
+
+func (r *arrangement) addBucket(from, to int) {
+	a, at := r.anchor, from
+	a.buckets, r.long = append(a.buckets, bucket{int32(from), int32(len(a.loose)), int32(len(a.roots))}), r.long[:0]
+	for rest := r.order[from:to]; len(rest) > 0; {
+		run := rest[:runLength(rest)]
+		if rest = rest[len(run):]; len(run) > leafSize {
+			if len(run) == to-from {
+				break
+			}
+			r.long = append(r.long, run...)
+			continue
+		}
+		for _, item := range run {
+			on := r.trees[int32(item.Key)].attributes[0]
+			a.loose, r.order[at] = append(a.loose, newLoose(on, r.rangeOf(item, 0), a.scales[on])), item
+			at++
+		}
+	}
+	for copy(r.order[at:], r.long); at < to; {
+		t, end := r.trees[int32(r.order[at].Key)], at+runLength(r.order[at:to])
+		r.sortByRange(r.order[at:end], 0)
+		r.cutSlabs(at, end)
+		root, _ := r.newNode(t, at, end)
+		a.roots, at = append(a.roots, root), end
+	}
 }
 
 // findBuckets returns the bucket of each place, and gives the anchor the means to find them.
@@ -165,28 +208,40 @@ func (r *arrangement) cutSlabs(from, to int) {
 	}
 }
 
-// addNodes appends the tree over a run of slots, and returns its bounds. Leaves end at multiples of leafSize,
-// so none crosses a page.
-func (r *arrangement) addNodes(t tree, from, to int) [2]bound {
-	a, at, base := r.anchor, len(r.anchor.nodes), from-from%leafSize
-	a.nodes = append(a.nodes, node{})
-	n := node{attributes: t.attributes, bounds: [2]bound{r.rangeOf(r.order[from], 0), r.rangeOf(r.order[from], 1)}}
-	include := func(bounds [2]bound) { n.bounds = [2]bound{n.bounds[0].union(bounds[0]), n.bounds[1].union(bounds[1])} }
-	if to-base <= leafSize {
-		n.first, n.count = int32(from), uint8(to-from)
-		for _, item := range r.order[from+1 : to] {
-			include([2]bound{r.rangeOf(item, 0), r.rangeOf(item, 1)})
+// newNode returns the root of the tree over a run of slots, and its bounds. It appends the other nodes.
+func (r *arrangement) newNode(t tree, from, to int) (n node, bounds [2]bound) {
+	a, base, size := r.anchor, from-from%leafSize, leafSize
+	for size*fanOut < to-base {
+		size *= fanOut
+	}
+	count := (to - base + size - 1) / size
+	if n = (node{from: int32(from), to: int32(to), children: none, attributes: t.attributes}); size > leafSize {
+		n.children, a.nodes = int32(len(a.nodes)), append(a.nodes, make([]node, count)...)
+	}
+	var children [2][fanOut]bound
+	for i := range count {
+		start, end := max(base+i*size, from), min(base+(i+1)*size, to)
+		if size == leafSize {
+			bounds = r.boundsOf(r.order[start:end])
+		} else {
+			var child node
+			child, bounds = r.newNode(t, start, end)
+			a.nodes[int(n.children)+i] = child
 		}
-	} else {
-		size := leafSize
-		for size*fanOut < to-base {
-			size *= fanOut
-		}
-		for start := base; start < to; start += size {
-			include(r.addNodes(t, max(start, from), min(start+size, to)))
+		children[0][i], children[1][i] = bounds[0], bounds[1]
+	}
+	for side := range n.sides {
+		n.sides[side], bounds[side] = newSide(children[side][:count])
+	}
+	return n, bounds
+}
+
+func (r *arrangement) boundsOf(leaf []radix.Item) (bounds [2]bound) {
+	for side := range bounds {
+		bounds[side] = r.rangeOf(leaf[0], side)
+		for _, item := range leaf[1:] {
+			bounds[side] = bounds[side].union(r.rangeOf(item, side))
 		}
 	}
-	n.skip = int32(len(a.nodes))
-	a.nodes[at] = n
-	return n.bounds
+	return bounds
 }

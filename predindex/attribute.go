@@ -31,12 +31,24 @@ type attribute struct {
 	typ       column.Type
 	domain    domain
 	constants keys.Shared // if numbered
+	loaded    []keyed     // by worker
+}
 
-	// The keys of the last batch. They are complete if of is set.
+// keyed is the keys of the last batch. They are complete if of is set.
+type keyed struct {
 	keys    []uint64
 	nulls   []bool // empty if there are none
 	of      *eddy.Tuples
 	version uint64
+}
+
+func (k *keyed) isNull(tuple int32) bool { return len(k.nulls) != 0 && k.nulls[tuple] }
+
+// forget is for when the constants have changed, and so may the keys.
+func (a *attribute) forget() {
+	for i := range a.loaded {
+		a.loaded[i].of = nil
+	}
 }
 
 func (a *attribute) bind(t *term, constants []column.Vector, i int) (bound, bool) {
@@ -51,7 +63,8 @@ func (a *attribute) bind(t *term, constants []column.Vector, i int) (bound, bool
 			p = locate(a.typ, &constants[c], i)
 		case numbered:
 			id, _ := a.constants.Acquire(constants, i)
-			p, a.of = point{floor: int64(id), exact: true}, nil
+			p = point{floor: int64(id), exact: true}
+			a.forget()
 		case heads:
 			p, op = point{floor: constants[c].Rank(i), exact: true}, inclusive(op)
 		}
@@ -79,36 +92,36 @@ func (a *attribute) release(k kind, b bound) {
 		b.low--
 	}
 	a.constants.Release(int32(b.low))
-	a.of = nil
+	a.forget()
 }
 
-// load computes the keys of at least the live tuples, or of all if live is nil, and returns the cost.
-func (a *attribute) load(in *eddy.Tuples, live []lineage.Entry) float64 {
-	if a.of == in && a.version == in.Version {
-		return 0
+// load computes the keys of at least the live tuples, or of all if live is nil, and returns them with the cost.
+func (a *attribute) load(w *worker, in *eddy.Tuples, live []lineage.Entry) (*keyed, float64) {
+	k := &a.loaded[w.number]
+	if k.of == in && k.version == in.Version {
+		return k, 0
 	}
-	w := a.space
 	defer w.scratch.Release(w.scratch.Mark())
-	a.keys = slices.Grow(a.keys[:0], in.Len)[:in.Len]
+	k.keys = slices.Grow(k.keys[:0], in.Len)[:in.Len]
 	if live == nil || a.cost() < cheap && 4*len(live) > in.Len {
 		values := w.evaluate(a.program, in, nil, column.Selection{})
-		a.convert(values, a.keys)
-		a.nulls, a.of, a.version = append(a.nulls[:0], values.Nulls...), in, in.Version
-		return a.cost() * float64(in.Len)
+		a.convert(w, values, k.keys)
+		k.nulls, k.of, k.version = append(k.nulls[:0], values.Nulls...), in, in.Version
+		return k, a.cost() * float64(in.Len)
 	}
 	values := w.evaluateLive(a.program, in, live)
-	a.convert(values, a.keys[:len(w.tuples)])
-	a.nulls, a.of = a.nulls[:0], nil
+	a.convert(w, values, k.keys[:len(w.tuples)])
+	k.nulls, k.of = k.nulls[:0], nil
 	if len(values.Nulls) != 0 {
-		a.nulls = slices.Grow(a.nulls, in.Len)[:in.Len]
+		k.nulls = slices.Grow(k.nulls, in.Len)[:in.Len]
 	}
 	// No tuple's number is below its place in the list, so going backward spreads the keys out in place.
 	for i, tuple := range slices.Backward(w.tuples) {
-		if a.keys[tuple] = a.keys[i]; len(a.nulls) != 0 {
-			a.nulls[tuple] = values.Nulls[i]
+		if k.keys[tuple] = k.keys[i]; len(k.nulls) != 0 {
+			k.nulls[tuple] = values.Nulls[i]
 		}
 	}
-	return a.cost() * float64(len(w.tuples))
+	return k, a.cost() * float64(len(w.tuples))
 }
 
 func (a *attribute) cost() float64 {
@@ -118,11 +131,11 @@ func (a *attribute) cost() float64 {
 	return a.program.Cost()
 }
 
-func (a *attribute) convert(values *column.Vector, keys []uint64) {
-	switch w := a.space; {
+func (a *attribute) convert(w *worker, values *column.Vector, keys []uint64) {
+	switch {
 	case a.domain == numbered:
 		w.columns = append(w.columns[:0], *values)
-		w.ids = a.constants.Find(w.columns, len(keys), w.ids)
+		w.ids = w.finder.Find(a.constants.Table, w.columns, len(keys), w.ids)
 		for i, id := range w.ids {
 			keys[i] = uint64(id)
 		}
@@ -139,42 +152,40 @@ func (a *attribute) convert(values *column.Vector, keys []uint64) {
 	}
 }
 
-func (a *attribute) isNull(tuple int32) bool { return len(a.nulls) != 0 && a.nulls[tuple] }
-
 func (a *attribute) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out *eddy.Output) eddy.Work {
-	cost, tests := a.load(in, live), 0
-	kept := slices.Grow(out.Live, len(live))
-	for _, e := range live {
-		mask := s.masks[e.Page]
-		tested := e.Word & mask
-		switch key := a.keys[e.Tuple]; {
-		case tested == 0:
-		case a.isNull(e.Tuple):
-			e.Word &^= tested
-		case mask == math.MaxUint64:
-			e.Word &^= failures((*[lineage.PageSize]bound)(s.bounds[s.starts[e.Page]:]), tested, key)
-		default:
-			for word := tested; word != 0; word &= word - 1 {
-				if !s.at(e.Page, word).has(key) {
-					e.Word &^= word & -word
-				}
-			}
-		}
-		if tests += bits.OnesCount64(tested); e.Word != 0 {
-			kept = append(kept, e)
-		}
+	w := a.space.of(out.Worker)
+	k, cost := a.load(w, in, live)
+	tests := 0
+	for part := range slices.Chunk(live, 256) { // whose bounds stay in the cache once they are fetched
+		from := len(out.Live)
+		out.Live = append(out.Live, part...)
+		tests += k.clear(out.Live[from:], s.concerned(w, part), s)
+		out.Live = out.Live[:from+len(lineage.Compact(out.Live[from:]))]
 	}
-	out.Live = kept
 	return eddy.Work{Taken: len(live), Tests: tests, Cost: cost + entryCost*float64(len(live)) + testCost*float64(tests)}
 }
 
-// failures returns the slots of word whose bound does not have key. It does not branch on the outcome,
-// which is what a processor could not predict.
-func failures(bounds *[lineage.PageSize]bound, word, key uint64) (failed uint64) {
-	for ; word != 0; word &= word - 1 {
-		b := &bounds[bits.TrailingZeros64(word)%lineage.PageSize]
-		_, borrow := bits.Sub64(b.width, key-b.low, 0)
-		failed |= word & -word & -borrow
+// clear takes the slots that fail out of the listed entries, and returns how many it tested.
+func (k *keyed) clear(live []lineage.Entry, listed []int32, s *strips) (tests int) {
+	const ahead = 8 // entries
+	for i, entry := range listed {
+		e := &live[entry]
+		mask, key := s.masks[e.Page], k.keys[e.Tuple]
+		tested := e.Word & mask
+		switch tests += bits.OnesCount64(tested); {
+		case k.isNull(e.Tuple):
+			e.Word &^= tested
+		case mask == math.MaxUint64:
+			soon := live[listed[min(i+ahead, len(listed)-1)]]
+			at := min(int(s.starts[soon.Page])+bits.TrailingZeros64(soon.Word)&^(leafSize-1), len(s.bounds)-1)
+			e.Word &^= failures((*page)(s.bounds[s.starts[e.Page]:]), tested, key, &s.bounds[at])
+		default:
+			for word := tested; word != 0; word &= word - 1 {
+				b := s.at(e.Page, word)
+				_, borrow := bits.Sub64(b.width, key-b.low, 0)
+				e.Word &^= word & -word & -borrow
+			}
+		}
 	}
-	return failed
+	return tests
 }

@@ -10,10 +10,9 @@ import (
 )
 
 const (
-	maxKeys  = 4   // in a composite anchor
-	leafSize = 16  // slots
-	weak     = 0.7 // a second range that passes this much is not worth testing at every node
-	none     = -1
+	maxKeys = 4   // in a composite anchor
+	weak    = 0.7 // a second range that passes this much is not worth testing at every node
+	none    = -1
 )
 
 // A filing says which tests of a shape make its anchor.

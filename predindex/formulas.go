@@ -32,7 +32,7 @@ func (s *formulas) add(id int32, pattern []byte) {
 
 func (*formulas) remove(int32, []byte) {}
 
-func (*formulas) test(_ int32, pattern []byte, values *column.Vector, i int, w *Workspace) (bool, float64) {
+func (*formulas) test(_ int32, pattern []byte, values *column.Vector, i int, w *worker) (bool, float64) {
 	v := evaluation{text: values.Text(i), isNull: values.IsNull(i), scratch: &w.scratch}
 	holds := v.of(pattern) == yes
 	return holds, v.cost
@@ -93,7 +93,7 @@ func (f *formulaFinder) addArms(of formula, id int32) {
 	}
 }
 
-func (f *formulaFinder) match(ids []int32, values *column.Vector, i int, w *Workspace) ([]int32, eddy.Work) {
+func (f *formulaFinder) match(ids []int32, values *column.Vector, i int, w *worker) ([]int32, eddy.Work) {
 	v, candidates, last, tests := evaluation{text: values.Text(i), scratch: &w.scratch}, f.all, int32(none), 0
 	if f.sieve != nil {
 		candidates, v.cost = f.sieve.Candidates(v.text, expr.ParseAddress, &w.sieve), f.sieve.Cost(len(v.text))

@@ -84,6 +84,9 @@ func (l *layout) account(cost float64, in *eddy.Tuples, from, next int) {
 	}
 	l.lately += (cost - l.lately*float64(next-from)) / float64(next-from+4*sampleSize)
 	l.unreviewed, l.tuples = l.unreviewed+cost, l.tuples+next-from
+	for _, s := range l.segments[1:] {
+		x.upkeep += anchorCost * float64(len(s.files)*(next-from))
+	}
 	fee := filingFee * float64(x.live+x.dead)
 	if e.Policy() == eddy.Random && l.unreviewed > fee*e.Random().ExpFloat64() {
 		l.unreviewed = 0

@@ -17,7 +17,7 @@ type patterns interface {
 	remove(id int32, pattern []byte)
 	// test reports whether a value, which may be NULL, satisfies one pattern, and the nanoseconds that took.
 	// It writes only to w.
-	test(id int32, pattern []byte, values *column.Vector, i int, w *Workspace) (holds bool, cost float64)
+	test(id int32, pattern []byte, values *column.Vector, i int, w *worker) (holds bool, cost float64)
 	// finder returns the means to search some of the patterns. It may find others too.
 	finder(ids []uint64, pattern func(id int32) []byte) finder
 }
@@ -25,7 +25,7 @@ type patterns interface {
 // A finder is the part of an anchor that searches patterns.
 type finder interface {
 	// match appends the patterns that a value satisfies, each once. The value is not NULL. It writes only to w.
-	match(ids []int32, values *column.Vector, i int, w *Workspace) ([]int32, eddy.Work)
+	match(ids []int32, values *column.Vector, i int, w *worker) ([]int32, eddy.Work)
 }
 
 // A matcher is the tester for terms whose constants are a pattern, such as an IN list or a prefix.
@@ -67,7 +67,7 @@ func (m *matcher) release(_ kind, b bound) {
 }
 
 func (m *matcher) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out *eddy.Output) eddy.Work {
-	w := m.space
+	w := m.space.of(out.Worker)
 	defer w.scratch.Release(w.scratch.Mark())
 	values, i, tests, cost := w.evaluateLive(m.program, in, live), 0, 0, 0.0
 	for _, e := range live {

@@ -65,7 +65,7 @@ func (t *trie) remove(pattern []byte) {
 
 func (p *prefixes) finder([]uint64, func(int32) []byte) finder { return p }
 
-func (p *prefixes) match(ids []int32, values *column.Vector, i int, _ *Workspace) ([]int32, eddy.Work) {
+func (p *prefixes) match(ids []int32, values *column.Vector, i int, _ *worker) ([]int32, eddy.Work) {
 	work := eddy.Work{Cost: 2 * lookupCost}
 	for node, text := &p.root, values.Text(i); ; text = text[len(node.edge):] {
 		if node.id != keys.None {
@@ -82,6 +82,6 @@ func (p *prefixes) match(ids []int32, values *column.Vector, i int, _ *Workspace
 	}
 }
 
-func (p *prefixes) test(_ int32, pattern []byte, values *column.Vector, i int, _ *Workspace) (bool, float64) {
+func (p *prefixes) test(_ int32, pattern []byte, values *column.Vector, i int, _ *worker) (bool, float64) {
 	return !values.IsNull(i) && bytes.HasPrefix(values.Text(i), pattern), lookupCost
 }

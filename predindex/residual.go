@@ -17,13 +17,13 @@ const (
 type predicate struct {
 	subject
 	constants keys.Shared
-	asked     []int32 // for each row of constants, its latest place among the pairs
 }
 
 // pairs lists what a predicate is to be evaluated for.
 type pairs struct {
 	tuples, constants []int32
 	questions         []question
+	asked             []int32 // for each row of constants, its latest place among these
 }
 
 // A question says that some slots of an entry depend on one pair.
@@ -34,18 +34,15 @@ type question struct {
 
 func (p *predicate) bind(_ *term, constants []column.Vector, i int) (bound, bool) {
 	id, _ := p.constants.Acquire(constants, i)
-	if int(id) == len(p.asked) {
-		p.asked = append(p.asked, 0)
-	}
 	return bound{low: uint64(id)}, true
 }
 
 func (p *predicate) release(_ kind, b bound) { p.constants.Release(int32(b.low)) }
 
 func (p *predicate) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out *eddy.Output) eddy.Work {
-	w, work := p.space, eddy.Work{Taken: len(live), Cost: entryCost * float64(len(live))}
+	w, work := p.space.of(out.Worker), eddy.Work{Taken: len(live), Cost: entryCost * float64(len(live))}
 	for len(live) > 0 {
-		n, first := p.ask(live, s), len(out.Live)
+		n, first := p.ask(&w.pairs, live, s), len(out.Live)
 		out.Live, live = append(out.Live, live[:n]...), live[n:]
 		if len(w.pairs.tuples) == 0 {
 			continue
@@ -71,8 +68,8 @@ func (p *predicate) filter(in *eddy.Tuples, live []lineage.Entry, s *strips, out
 }
 
 // ask lists the pairs for the first entries of live, and returns how many entries that is.
-func (p *predicate) ask(live []lineage.Entry, s *strips) int {
-	list := &p.space.pairs
+func (p *predicate) ask(list *pairs, live []lineage.Entry, s *strips) int {
+	list.asked = append(list.asked, make([]int32, max(p.constants.Limit()-len(list.asked), 0))...)
 	list.tuples, list.constants, list.questions = list.tuples[:0], list.constants[:0], list.questions[:0]
 	alike := p.constants.Len() == 1
 	for n, e := range live {
@@ -85,10 +82,10 @@ func (p *predicate) ask(live []lineage.Entry, s *strips) int {
 				slots = word
 			}
 			// A place left over from another list is recognised by what now lies there.
-			pair := p.asked[id]
+			pair := list.asked[id]
 			if int(pair) >= len(list.tuples) || list.tuples[pair] != e.Tuple || list.constants[pair] != id {
 				pair = int32(len(list.tuples))
-				p.asked[id], list.tuples, list.constants = pair, append(list.tuples, e.Tuple), append(list.constants, id)
+				list.asked[id], list.tuples, list.constants = pair, append(list.tuples, e.Tuple), append(list.constants, id)
 			}
 			list.questions = append(list.questions, question{slots, int32(n), pair})
 			word &^= slots

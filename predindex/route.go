@@ -25,13 +25,21 @@ type Sink interface {
 // Route finds the members that some tuples satisfy, joining them on the way. It reports whether it finished.
 func (x *Index) Route(in *eddy.Tuples, sink Sink) bool {
 	l := x.layouts[in.Start]
+	d, mayShare := delivery{index: x, sink: sink}, true
 	for next := 0; next < in.Len && len(l.segments) > 0; {
-		// The largest file sets the pace. If it turns dear, its anchor is reviewed in mid-batch.
-		trip := l.route(l.segments, in, next, l.untilReview(), delivery{index: x, sink: sink})
+		var trip eddy.Trip
+		if mayShare = mayShare && l.isWorthSharing(in.Len-next); mayShare {
+			trip, mayShare = l.share(in, next, d), false
+		} else {
+			// The largest file sets the pace. If it turns dear, its anchor is reviewed in mid-batch.
+			trip, mayShare = l.route(l.segments, in, next, l.untilReview(), d), true
+		}
 		if trip.Stopped {
 			return false
 		}
-		l.account(trip.Cost, in, next, trip.Next)
+		if trip.Next > next {
+			l.account(trip.Cost, in, next, trip.Next)
+		}
 		next = trip.Next
 	}
 	return true
@@ -66,7 +74,7 @@ func (l *layout) route(segments []*segment, in *eddy.Tuples, from int, budget fl
 	total := eddy.Trip{Next: in.Len}
 	l.delivery = d
 	l.index.config.Eddy.Misfile(l.misfiled)
-	for i, s := range segments {
+	for _, s := range segments {
 		for _, f := range s.files {
 			l.delivery.slots = f.slots
 			trip := l.index.config.Eddy.Route(f.flow, in, from, total.Next, budget, &l.delivery)
@@ -74,9 +82,6 @@ func (l *layout) route(segments []*segment, in *eddy.Tuples, from int, budget fl
 				return trip
 			}
 			total.Next, total.Cost, budget = trip.Next, total.Cost+trip.Cost, math.Inf(1)
-			if i > 0 {
-				l.index.upkeep += anchorCost * float64(total.Next-from)
-			}
 		}
 	}
 	return total
@@ -101,7 +106,11 @@ func (d *delivery) Complete(tuples *eddy.Tuples, live []lineage.Entry) bool {
 				matches = append(matches, Match{e.Tuple, e.Page*lineage.PageSize + int32(bits.TrailingZeros64(word))})
 			}
 		}
-		if x.space.matches = matches; x.dead > 0 || d.newcomers {
+		var sum uint32
+		for _, m := range matches { // so that the misses of the cache overlap
+			sum += d.slots[m.Slot].Member + uint32(d.slots[m.Slot].Constants)
+		}
+		if x.space.matches, x.space.fetched = matches, uint64(sum); x.dead > 0 || d.newcomers {
 			matches = d.wanted(matches)
 		}
 		if len(matches) > 0 && !d.sink.Accept(tuples, matches, d.slots) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/expr"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/lineage"
@@ -52,8 +53,10 @@ func newTrial(t *testing.T, policy eddy.Policy, random *rand.Rand, items ...Item
 		items = []Item{{Starts: true}}
 	}
 	r := &trial{T: t, items: items, g: &generator{Rand: random, items: len(items), spread: 3 << random.IntN(8)}}
-	r.eddy = eddy.New(eddy.Options{Policy: policy, Batch: 1 << random.IntN(11), Seed: random.Uint64()})
-	r.index = New(Config{Items: items, Label: describe, Eddy: r.eddy, Workspace: new(Workspace)})
+	space, workers := new(Workspace), 1+random.IntN(3)
+	space.Employ(crew.Of(workers))
+	r.eddy = eddy.New(eddy.Options{Policy: policy, Batch: 1 << random.IntN(11), Seed: random.Uint64(), Workers: workers})
+	r.index = New(Config{Items: items, Label: describe, Eddy: r.eddy, Workspace: space})
 	return r
 }
 

@@ -39,6 +39,7 @@ type draft struct {
 	parts   []draftPart
 	filters []role
 	size    int
+	fetched uint64
 }
 
 type draftPart struct {
@@ -141,8 +142,10 @@ func (d *draft) paginate(order []place, filters []groupedFilter, doneBits []int,
 	}
 	slots := make([]Slot, len(order))
 	for slot, at := range order {
+		if slot%lineage.PageSize == 0 {
+			d.fetch(order[slot:min(slot+lineage.PageSize, len(order))], slots[slot:])
+		}
 		p := &d.parts[at.part]
-		slots[slot] = p.shape.slots[at.slot]
 		for test, filter := range p.filters {
 			if filter != none {
 				filters[filter].strips.add(slot, p.shape.bound(int(at.slot), test))
@@ -163,6 +166,18 @@ func (d *draft) paginate(order []place, filters []groupedFilter, doneBits []int,
 		spec.Completion.AddPage(&mask)
 	}
 	return slots
+}
+
+// fetch copies some slots, and reads both ends of their bounds, in a loop whose misses of the cache overlap.
+func (d *draft) fetch(places []place, slots []Slot) {
+	var sum uint64
+	for i, at := range places {
+		s := d.parts[at.part].shape
+		if slots[i] = s.slots[at.slot]; len(s.tests) > 0 {
+			sum += s.bound(int(at.slot), 0).low + s.bound(int(at.slot), len(s.tests)-1).width
+		}
+	}
+	d.fetched = sum
 }
 
 // anchorLabel names an anchor after its keys, or else after its ranges.

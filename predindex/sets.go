@@ -89,11 +89,11 @@ func (s *sets) holding(values *column.Vector, i int) []int32 {
 
 func (s *sets) finder([]uint64, func(int32) []byte) finder { return s }
 
-func (s *sets) match(ids []int32, values *column.Vector, i int, _ *Workspace) ([]int32, eddy.Work) {
+func (s *sets) match(ids []int32, values *column.Vector, i int, _ *worker) ([]int32, eddy.Work) {
 	return append(ids, s.holding(values, i)...), eddy.Work{Cost: 2 * lookupCost}
 }
 
-func (s *sets) test(id int32, _ []byte, values *column.Vector, i int, _ *Workspace) (bool, float64) {
+func (s *sets) test(id int32, _ []byte, values *column.Vector, i int, _ *worker) (bool, float64) {
 	_, found := slices.BinarySearch(s.holding(values, i), id)
 	return !values.IsNull(i) && found != s.negated, lookupCost
 }

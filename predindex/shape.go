@@ -118,7 +118,7 @@ func (x *Index) sharedTester(t *term) tester {
 	case t.kind > except:
 		made = newMatcher(s, &sets{typ: typ, negated: t.kind == notInSet, holders: map[string][]int32{}})
 	default:
-		made = &attribute{subject: s, typ: typ, domain: domain(class), constants: keys.NewShared(typ)}
+		made = &attribute{subject: s, typ: typ, domain: domain(class), constants: keys.NewShared(typ), loaded: make([]keyed, x.space.workers())}
 	}
 	x.testers[string(key)] = made
 	return made

@@ -2,6 +2,7 @@ package predindex
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
@@ -64,6 +65,23 @@ func (s *strips) cover(pages int) {
 // at returns the bound of the lowest slot in a word of a page.
 func (s *strips) at(page int32, word uint64) bound {
 	return s.bounds[int(s.starts[page])+bits.OnesCount64(s.masks[page]&(word&-word-1))]
+}
+
+// concerned lists the entries that have a slot with a term here, and fetches the first bound of each.
+// Neither loop has a branch to mispredict, so the misses of the cache overlap.
+func (s *strips) concerned(w *worker, live []lineage.Entry) []int32 {
+	listed, n := slices.Grow(w.listed[:0], len(live))[:len(live)], 0
+	for i, e := range live {
+		if listed[n] = int32(i); e.Word&s.masks[e.Page] != 0 {
+			n++
+		}
+	}
+	var sum uint64
+	for _, i := range listed[:n] {
+		sum += s.at(live[i].Page, live[i].Word&s.masks[live[i].Page]).low
+	}
+	w.listed, w.fetched = listed[:n], sum
+	return w.listed
 }
 
 // A groupedFilter is the module that applies a tester to the pages under one anchor.

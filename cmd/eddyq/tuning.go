@@ -14,13 +14,13 @@ import (
 type tuning struct {
 	Policy  string `group:"Tuning (changes no result):" enum:"adaptive,lottery,static,random" default:"adaptive" help:"How the eddy routes: adaptive, lottery, static or random."`
 	Batch   count  `group:"Tuning (changes no result):" placeholder:"N" help:"The most rows routed at once (default: 1024)."`
-	Workers count  `group:"Tuning (changes no result):" placeholder:"N" help:"Threads that parse the input (default: one for each core)."`
+	Workers count  `group:"Tuning (changes no result):" placeholder:"N" help:"Threads that parse and match rows (default: one for each core)."`
 }
 
 // options returns the machine's options, as far as the flags set them.
 func (t *tuning) options() machine.Options {
 	policy, _ := eddy.ParsePolicy(t.Policy) // the flag admits no other name
-	return machine.Options{Policy: policy, Batch: int(t.Batch)}
+	return machine.Options{Policy: policy, Batch: int(t.Batch), Workers: t.workers()}
 }
 
 func (t *tuning) workers() int {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/emit"
 	"github.com/eddyq/eddyq/internal/heap"
 	"github.com/eddyq/eddyq/predindex"
@@ -105,11 +106,13 @@ type Step struct {
 }
 
 // New returns a graph with no sources, whose families route through e.
-func New(e *eddy.Eddy) *Graph {
-	return &Graph{
+func New(e *eddy.Eddy, c crew.Crew) *Graph {
+	g := &Graph{
 		eddy: e, declared: map[plan.Source]*Source{}, families: map[string]*Family{}, nodes: map[string]*Node{},
 		floors: map[string]map[int]int64{}, materialized: map[*plan.Materialized]*Kept{},
 	}
+	g.filters.Employ(c)
+	return g
 }
 
 // Projector returns what projects the matches of the graph's families.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/radix"
 )
 
@@ -69,6 +70,8 @@ func (b *Buffer) compare(x, y Result) int {
 type Workspace struct {
 	// ByInstance sorts the instances that one driving row gives results to, which otherwise come as they were routed.
 	ByInstance bool
+	// Crew is for operators that can share their work.
+	Crew crew.Crew
 
 	sorter radix.Sorter
 	items  []radix.Item
@@ -83,7 +86,7 @@ func (w *Workspace) SortByInstant(b *Buffer) {
 			for j := range b.List {
 				w.items = append(w.items, radix.Item{Key: b.List[j].Instant, Index: int32(j)})
 			}
-			w.reorder(b)
+			w.reorder(b.List)
 			return
 		}
 	}
@@ -102,14 +105,14 @@ func (w *Workspace) SortBy(b *Buffer, keys []uint64) {
 	for j := range b.List {
 		w.items = append(w.items, radix.Item{Key: int64(keys[b.List[j].Row]), Index: int32(j)})
 	}
-	w.reorder(b)
+	w.reorder(b.List)
 }
 
-func (w *Workspace) reorder(b *Buffer) {
+func (w *Workspace) reorder(list []Result) {
 	w.sorter.Sort(w.items)
-	w.spare = append(w.spare[:0], b.List...)
+	w.spare = append(w.spare[:0], list...)
 	for i, item := range w.items {
-		b.List[i] = w.spare[item.Index]
+		list[i] = w.spare[item.Index]
 	}
 }
 

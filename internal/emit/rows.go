@@ -1,6 +1,10 @@
 package emit
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/eddyq/eddyq/internal/radix"
+)
 
 // Driven says how much ordering the results of driven blocks need.
 type Driven struct {
@@ -22,11 +26,22 @@ func (w *Workspace) OrderDriven(b *Buffer, how Driven) {
 		for n < len(list) && b.Causes[list[n].Row] == cause {
 			n++
 		}
-		if n > 1 {
+		if how.Joined {
 			slices.SortFunc(list[:n], b.compare)
+		} else if n > 1 {
+			w.sortByOwner(list[:n])
 		}
 		list = list[n:]
 	}
+}
+
+// sortByOwner sorts results of which no two have one owner.
+func (w *Workspace) sortByOwner(list []Result) {
+	w.items = w.items[:0]
+	for j := range list {
+		w.items = append(w.items, radix.Item{Key: int64(list[j].Owner()), Index: int32(j)})
+	}
+	w.reorder(list)
 }
 
 // Ticks leaves one result for each instant at which an instance has any.

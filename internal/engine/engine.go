@@ -11,6 +11,7 @@ import (
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/compile"
+	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/emit"
 	"github.com/eddyq/eddyq/stem"
 	"github.com/eddyq/eddyq/window"
@@ -49,6 +50,8 @@ type Options struct {
 	Busy func()
 	// Space is where DISK windows lie. With none they are kept in memory.
 	Space stem.Space
+	// Crew, unless nil, shares the work that can be shared. Nanos is then called from all its goroutines.
+	Crew crew.Crew
 }
 
 // An Engine holds streams, tables and queries.
@@ -109,11 +112,14 @@ func New(o Options) *Engine {
 	if o.Batch <= 0 {
 		o.Batch = DefaultBatch
 	}
-	router := eddy.New(eddy.Options{Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Nanos: o.Nanos})
+	if o.Crew == nil {
+		o.Crew = crew.Of(1)
+	}
+	router := eddy.New(eddy.Options{Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Nanos: o.Nanos, Workers: o.Crew.Size()})
 	e := &Engine{
-		options: o, eddy: router, graph: compile.New(router), idle: map[emit.Owner]int{},
+		options: o, eddy: router, graph: compile.New(router, o.Crew), idle: map[emit.Owner]int{},
 		inputs: map[*compile.Source]*input{}, byName: map[string]*Query{},
-		now: unknown, arrival: unknown, ordering: emit.Workspace{ByInstance: o.Repeatable},
+		now: unknown, arrival: unknown, ordering: emit.Workspace{ByInstance: o.Repeatable, Crew: o.Crew},
 		replay: replay{first: unknown, firstArrival: unknown, reach: unknown, last: unknown, until: window.Never},
 	}
 	e.results.engine = e

@@ -12,9 +12,7 @@ func (t *Table) Transfer(c *snap.Coder) {
 	t.Reserve(0)
 	used := t.keys.InUse()
 	for from := 0; from < len(used); from += step {
-		t.prints = fingerprints(t.keys.Columns, from, min(from+step, len(used)), t.prints)
-		t.fetch()
-		for i, print := range t.prints {
+		for i, print := range t.own.fetch(t, t.keys.Columns, from, min(from+step, len(used))) {
 			if id := from + i; used[id] {
 				*t.seek(print, t.keys.Columns, id) = cell{print, int32(id) + 1}
 			}

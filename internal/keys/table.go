@@ -18,9 +18,14 @@ const step = 1024
 // A Table gives each key a small number, and reuses the numbers of deleted keys. NULL is a value like any
 // other. Numbers depend only on the order of the calls, never on the hash function's seed.
 type Table struct {
-	keys    *column.Pool
-	cells   []cell // open addressing, at most half full
-	shift   uint
+	keys  *column.Pool
+	cells []cell // open addressing, at most half full
+	shift uint
+	own   Finder
+}
+
+// A Finder is the memory for searching tables. Goroutines may search one table at once, each with its own.
+type Finder struct {
 	prints  []uint64
 	fetched int32
 }
@@ -52,10 +57,13 @@ func (t *Table) Size() int { return t.keys.Size() + 16*len(t.cells) }
 
 // Find returns the number of each of the first n rows of key, or None, reusing ids.
 func (t *Table) Find(key []column.Vector, n int, ids []int32) []int32 {
+	return t.own.Find(t, key, n, ids)
+}
+
+// Find is [Table.Find], and only reads the table.
+func (f *Finder) Find(t *Table, key []column.Vector, n int, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], n)[:n]
-	t.prints = fingerprints(key, 0, n, t.prints)
-	t.fetch()
-	for row, print := range t.prints {
+	for row, print := range f.fetch(t, key, 0, n) {
 		ids[row] = t.seek(print, key, row).next - 1
 	}
 	return ids
@@ -65,9 +73,7 @@ func (t *Table) Find(key []column.Vector, n int, ids []int32) []int32 {
 func (t *Table) Intern(key []column.Vector, n int, ids []int32) []int32 {
 	ids = slices.Grow(ids[:0], n)[:n]
 	for from := 0; from < n; from += step {
-		t.prints = fingerprints(key, from, min(from+step, n), t.prints)
-		t.fetch()
-		for i, print := range t.prints {
+		for i, print := range t.own.fetch(t, key, from, min(from+step, n)) {
 			ids[from+i] = t.intern(print, key, from+i)
 		}
 	}
@@ -76,8 +82,8 @@ func (t *Table) Intern(key []column.Vector, n int, ids []int32) []int32 {
 
 // InternRow returns the number of one row of key, which it adds if need be.
 func (t *Table) InternRow(key []column.Vector, row int) int32 {
-	t.prints = fingerprints(key, row, row+1, t.prints)
-	return t.intern(t.prints[0], key, row)
+	t.own.prints = fingerprints(key, row, row+1, t.own.prints)
+	return t.intern(t.own.prints[0], key, row)
 }
 
 // Reserve makes room for n more keys at once.
@@ -87,17 +93,17 @@ func (t *Table) Reserve(n int) {
 	}
 }
 
-// fetch reads the home of each fingerprint in a table that has outgrown the cache. These loads depend on
-// no branch, so their misses overlap, where those of the searches would come one by one.
-func (t *Table) fetch() {
-	if len(t.cells) < 1<<15 {
-		return
+// fetch returns the fingerprints of rows [from, to) of key. It reads the home of each, in a table that has outgrown the cache.
+// These loads depend on no branch, so their misses overlap, where those of the searches would come one by one.
+func (f *Finder) fetch(t *Table, key []column.Vector, from, to int) []uint64 {
+	if f.prints = fingerprints(key, from, to, f.prints); len(t.cells) >= 1<<15 {
+		var sum int32
+		for _, print := range f.prints {
+			sum += t.cells[t.home(print)].next
+		}
+		f.fetched = sum
 	}
-	var sum int32
-	for _, print := range t.prints {
-		sum += t.cells[t.home(print)].next
-	}
-	t.fetched = sum
+	return f.prints
 }
 
 func (t *Table) intern(print uint64, key []column.Vector, row int) int32 {
@@ -115,9 +121,9 @@ func (t *Table) intern(print uint64, key []column.Vector, row int) int32 {
 
 // Delete removes the key with the given number.
 func (t *Table) Delete(id int32) {
-	t.prints = fingerprints(t.keys.Columns, int(id), int(id)+1, t.prints)
+	t.own.prints = fingerprints(t.keys.Columns, int(id), int(id)+1, t.own.prints)
 	mask := len(t.cells) - 1
-	hole := t.home(t.prints[0])
+	hole := t.home(t.own.prints[0])
 	for t.cells[hole].next != id+1 {
 		hole = (hole + 1) & mask
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/internal/spill"
@@ -28,6 +29,8 @@ type Options struct {
 	Policy eddy.Policy
 	Batch  int    // the most tuples routed at once; 0 for the default
 	Seed   uint64 // for the policies that draw lots
+	// Workers is how many cores a large batch may be routed on; 0 for one.
+	Workers int
 
 	// Replay is for input that has an end. Time then passes only at [Machine.Tick], the replay controls apply,
 	// and tables' files are left to the caller. Otherwise the machine reads its clock before every change.
@@ -61,7 +64,7 @@ type Options struct {
 	Results func(*snap.Coder)
 }
 
-// A Machine runs queries over the rows pushed to it. It is safe for concurrent use, and starts no goroutine.
+// A Machine runs queries over the rows pushed to it. It is safe for concurrent use, and keeps no goroutine between calls.
 type Machine struct {
 	options Options
 	space   *spill.Space // in the store, unless the options give another
@@ -121,11 +124,15 @@ func newMachine(c *catalog.Catalog, o Options) *Machine {
 	}
 }
 
+// maxCrew is about where the pieces of a batch get too small to pay for sharing.
+const maxCrew = 16
+
 func (m *Machine) engineOptions() engine.Options {
 	o, start := &m.options, time.Now()
 	return engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire,
 		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil, Repeatable: m.log != nil && !o.Volatile, Busy: m.keepTick, Space: o.Space,
+		Crew:  crew.Of(min(o.Workers, maxCrew)),
 		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	}
 }

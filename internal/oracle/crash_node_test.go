@@ -41,7 +41,7 @@ func (n *node) open(fs *faulty.FS) (end wal.Position, err error) {
 	}
 	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), n.store.Log().End()
 	n.machine, err = machine.Open(n.store, machine.Options{
-		Policy: n.policy, Batch: n.batch, Seed: n.seed, Now: func() time.Time { return time.Unix(0, int64(n.now)) },
+		Policy: n.policy, Batch: n.batch, Seed: n.seed, Workers: 1 + int(n.seed%3), Now: func() time.Time { return time.Unix(0, int64(n.now)) },
 		Removed: n.results.Remove, Results: n.results.Transfer, Release: n.results.Release,
 		Deliver: func(r *engine.Results) {
 			n.shown = n.shown || !fs.Crashed()

@@ -50,7 +50,7 @@ func drive(h *history, deliver func(*engine.Results)) (_ report, err error) {
 	d.readings = outcome{}
 	d.first, _ = h.extent(true)
 	options := machine.Options{
-		Policy: h.policy, Batch: h.batch, Seed: h.seed, Replay: h.isReplay, Deliver: deliver,
+		Policy: h.policy, Batch: h.batch, Seed: h.seed, Workers: 1 + int(h.seed/2%3), Replay: h.isReplay, Deliver: deliver,
 		Now: func() time.Time { return time.Unix(0, int64(d.now)) },
 	}
 	if h.isLogged() {
