@@ -46,7 +46,8 @@ type bucket struct{ slots, loose, roots int32 }
 // A search is one visit to an anchor.
 type search struct {
 	*anchor
-	axes  [maxRanges]axis
+	keys  [maxRanges][]uint64 // by attribute and tuple
+	ranks [maxRanges][]uint16
 	tuple int32
 	live  []lineage.Entry
 
@@ -62,12 +63,7 @@ func (a *anchor) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Output) 
 	w := a.space.of(out.Worker)
 	s := &w.search
 	s.anchor, s.live, s.tested, s.visited = a, out.Live, 0, 0
-	w.zeros = append(w.zeros, make([]uint64, max(in.Len-len(w.zeros), 0))...)
-	s.axes[0].keys = w.zeros
-	for i, attribute := range a.ranges {
-		loaded, cost := attribute.load(w, in, nil)
-		s.axes[i+1], work.Cost = axis{loaded.keys, a.scales[i+1]}, work.Cost+cost
-	}
+	work.Cost = s.load(w, in)
 	if a.matcher != nil {
 		defer w.scratch.Release(w.scratch.Mark())
 		subjects := w.evaluateLive(a.matcher.program, in, live)
@@ -98,6 +94,20 @@ func (a *anchor) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Output) 
 	work.Tests = work.Taken + s.visited + s.tested
 	s.anchor = nil // or the workspace would keep it alive
 	return work
+}
+
+// load computes the tuples' keys for the anchor's ranges, and returns the cost.
+func (s *search) load(w *worker, in *eddy.Tuples) (cost float64) {
+	if len(s.keys[0]) < in.Len {
+		s.keys[0], s.ranks[0] = make([]uint64, 2*in.Len), make([]uint16, 2*in.Len)
+	}
+	for i, attribute := range s.ranges {
+		loaded, more := attribute.load(w, in, nil)
+		if s.keys[i+1], cost = loaded.keys, cost+more; len(s.loose) > 0 {
+			s.ranks[i+1] = loaded.ranked(s.scales[i+1])
+		}
+	}
+	return cost
 }
 
 // find returns the bucket of each entry's tuple, or keys.None. Before the anchor, the tuples of live are a run.
@@ -170,14 +180,14 @@ func (s *search) in(id, tuple int32) {
 	for s.tuple = tuple; b.loose < end.loose; {
 		offset := b.slots % lineage.PageSize
 		n := min(end.loose-b.loose, lineage.PageSize-offset)
-		if word := scan(s.loose[b.loose:][:n], &s.axes, tuple); word != 0 {
+		if word := scan(s.loose[b.loose:][:n], &s.ranks, int(tuple)); word != 0 {
 			s.add(b.slots/lineage.PageSize, word<<(offset&63))
 		}
 		b.slots, b.loose, s.tested = b.slots+n, b.loose+n, s.tested+int(n)
 	}
 	for ; b.roots < end.roots; b.roots++ {
 		root := &s.roots[b.roots]
-		s.descend(root, s.axes[root.attributes[0]%maxRanges].keys[tuple], s.axes[root.attributes[1]%maxRanges].keys[tuple])
+		s.descend(root, s.keys[root.attributes[0]%maxRanges][tuple], s.keys[root.attributes[1]%maxRanges][tuple])
 	}
 }
 

@@ -33,7 +33,7 @@ type tree struct {
 	kinds      [2]kind
 }
 
-func newArrangement(d *draft, a *anchor) *arrangement {
+func newArrangement(d *draft, a *anchor, scales map[*attribute]scale) *arrangement {
 	r := &arrangement{draft: d, anchor: a, places: make([]place, 0, d.size), order: make([]radix.Item, 0, d.size)}
 	numbers := map[tree]int32{}
 	for i, p := range d.parts {
@@ -52,6 +52,10 @@ func newArrangement(d *draft, a *anchor) *arrangement {
 			r.places = append(r.places, place{int32(i), int32(slot)})
 		}
 	}
+	a.scales = []scale{{}}
+	for _, of := range a.ranges {
+		a.scales = append(a.scales, scales[of])
+	}
 	return r
 }
 
@@ -69,7 +73,6 @@ func (r *arrangement) arrange() []place {
 	for i := range r.order {
 		r.order[i].Key = int64(buckets[i])<<32 | int64(r.treeOf[r.places[i].part])
 	}
-	r.fitScales()
 	r.sorter.Sort(r.order)
 	for from := 0; from < len(r.order); {
 		to := from + 1
@@ -85,20 +88,6 @@ func (r *arrangement) arrange() []place {
 		ordered[i] = r.places[item.Index]
 	}
 	return ordered
-}
-
-// fitScales chooses the scales for loose slots from a sample of all.
-func (r *arrangement) fitScales() {
-	const sampled = 256 // for each attribute
-	a := r.anchor
-	ends := make([][]int64, 1+len(a.ranges))
-	for i := 0; i < len(r.order); i += 1 + len(r.order)/(sampled*len(ends)) {
-		on := r.trees[int32(r.order[i].Key)].attributes[0]
-		ends[on] = r.rangeOf(r.order[i], 0).appendEnds(ends[on])
-	}
-	for _, sample := range ends {
-		a.scales = append(a.scales, fit(sample, looseTop))
-	}
 }
 
 // runLength returns how many of the first items have the same key.

@@ -40,6 +40,8 @@ type keyed struct {
 	nulls   []bool // empty if there are none
 	of      *eddy.Tuples
 	version uint64
+	ranks   []uint16 // of the keys, on the scale; empty until wanted
+	scale   scale
 }
 
 func (k *keyed) isNull(tuple int32) bool { return len(k.nulls) != 0 && k.nulls[tuple] }
@@ -102,7 +104,7 @@ func (a *attribute) load(w *worker, in *eddy.Tuples, live []lineage.Entry) (*key
 		return k, 0
 	}
 	defer w.scratch.Release(w.scratch.Mark())
-	k.keys = slices.Grow(k.keys[:0], in.Len)[:in.Len]
+	k.keys, k.ranks = slices.Grow(k.keys[:0], in.Len)[:in.Len], k.ranks[:0]
 	if live == nil || a.cost() < cheap && 4*len(live) > in.Len {
 		values := w.evaluate(a.program, in, nil, column.Selection{})
 		a.convert(w, values, k.keys)

@@ -66,8 +66,9 @@ func (l *layout) newSegment(t *tier) *segment {
 		}
 	}
 	slices.SortStableFunc(drafts, func(a, b *draft) int { return b.size - a.size })
+	scales := looseScales(t, s.filings)
 	for _, d := range drafts {
-		s.files = append(s.files, l.newFile(d))
+		s.files = append(s.files, l.newFile(d, scales))
 	}
 	return s
 }
@@ -96,10 +97,10 @@ func (d *draft) add(p part, f *filing) bool {
 }
 
 // newFile lays a draft out in pages, and opens its flow.
-func (l *layout) newFile(d *draft) *file {
+func (l *layout) newFile(d *draft, scales map[*attribute]scale) *file {
 	x := l.index
 	a := &anchor{needs: d.parts[0].filing.needs, space: x.space}
-	order := newArrangement(d, a).arrange()
+	order := newArrangement(d, a, scales).arrange()
 	a.label = l.anchorLabel(a)
 
 	spec := eddy.FlowSpec{Modules: []eddy.Module{a}, Completion: new(lineage.Completion), Slots: d.size}

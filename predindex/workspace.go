@@ -32,7 +32,6 @@ type worker struct {
 	tuples  []int32
 	ids     []int32
 	columns []column.Vector
-	zeros   []uint64
 	finder  keys.Finder
 	search  search
 	pairs   pairs
