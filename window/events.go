@@ -24,8 +24,9 @@ func (e *Events) Add(row int, instant int64) {
 func (e *Events) setRun(instants []int64, from, to int, later int64) {
 	n := to - from
 	e.Rows, e.Instants = slices.Grow(e.Rows[:0], n)[:n], slices.Grow(e.Instants[:0], n)[:n]
-	for i, instant := range instants[from:to] {
-		e.Rows[i], e.Instants[i] = int32(from+i), instant+later
+	rows, shifted := e.Rows[:n], e.Instants[:n]
+	for i, instant := range instants[from:][:n] {
+		rows[i], shifted[i] = int32(from+i), instant+later
 	}
 }
 

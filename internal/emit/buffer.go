@@ -58,6 +58,18 @@ func (b *Buffer) Add(owner Owner, instant int64, removed bool) {
 	b.List = append(b.List, Result{instant, query, instance, int32(b.Rows.Len - 1), removed})
 }
 
+// Append adds all of another buffer, which has no causes.
+func (b *Buffer) Append(other *Buffer) {
+	for _, r := range other.List {
+		r.Row += int32(b.Rows.Len)
+		b.List = append(b.List, r)
+	}
+	for c := range b.Rows.Columns {
+		b.Rows.Columns[c].AppendRange(&other.Rows.Columns[c], 0, other.Rows.Len)
+	}
+	b.Rows.Len += other.Rows.Len
+}
+
 // compare orders results by their instances, and then by their values.
 func (b *Buffer) compare(x, y Result) int {
 	if order := cmp.Compare(x.Owner(), y.Owner()); order != 0 || x.Row == y.Row {

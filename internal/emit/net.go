@@ -21,7 +21,7 @@ func (w *Workspace) Net(b *Buffer, want Changes) {
 	for list := b.List; len(list) > 0; {
 		n := SameInstant(list)
 		if n > 1 {
-			slices.SortFunc(list[:n], b.compare)
+			w.sortByOwner(list[:n])
 		}
 		for instant := list[:n]; len(instant) > 0; {
 			m := 1
@@ -35,8 +35,11 @@ func (w *Workspace) Net(b *Buffer, want Changes) {
 	b.List = kept
 }
 
-// netInstance appends to kept what is left of one instance's sorted changes in one instant.
+// netInstance appends to kept what is left of one instance's changes in one instant.
 func (w *Workspace) netInstance(b *Buffer, changes []Result, want Changes, kept []Result) []Result {
+	if len(changes) > 1 {
+		slices.SortFunc(changes, b.compare)
+	}
 	added := w.spare[:0]
 	for len(changes) > 0 {
 		r, n, weight := changes[0], 0, 0

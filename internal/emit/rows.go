@@ -35,7 +35,7 @@ func (w *Workspace) OrderDriven(b *Buffer, how Driven) {
 	}
 }
 
-// sortByOwner sorts results of which no two have one owner.
+// sortByOwner keeps the order of each owner's results.
 func (w *Workspace) sortByOwner(list []Result) {
 	w.items = w.items[:0]
 	for j := range list {

@@ -6,6 +6,7 @@ import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/emit"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/window"
 )
 
 // A screen proves cheaply that groups are short of a gate's level, so that their aggregates need not be kept.
@@ -70,7 +71,60 @@ func (s *screen) plus(bound float64, row int, sign float64) float64 {
 			x = s.scale * float64(a.Int(row))
 		}
 	}
-	return bound + (sign*(x+s.offset) + (math.Abs(bound)+math.Abs(x)+math.Abs(s.offset))*sumMargin)
+	return raise(bound, sign*(x+s.offset), math.Abs(x)+math.Abs(s.offset))
+}
+
+// raise adds a term to a bound, with a margin for the rounding of both. The term's parts have the given magnitude.
+func raise(bound, term, magnitude float64) float64 {
+	return bound + (term + (math.Abs(bound)+magnitude)*sumMargin)
+}
+
+// skip is [screen.stops] for the entries from i on and the departures from o on, in time order, for as long as
+// it is true. It returns the first of each that it has not taken. Nearly all the work of many windows is here.
+func (s *screen) skip(groupOf []int32, in, out *window.Events, i, o int) (int, int) {
+	var words []uint64 // none if the terms do not depend on them
+	var nulls []bool
+	var isDouble bool
+	if a := s.argument; a != nil {
+		if nulls = a.Nulls; s.scale != 0 {
+			words, isDouble = a.Words, a.Type == column.Double
+		}
+	}
+	bounds, limit, scale, offset, margin := s.bounds, s.limit, s.scale, s.offset, math.Abs(s.offset)
+	value := func(row int32) float64 {
+		switch {
+		case isDouble:
+			return scale * math.Float64frombits(words[row])
+		case words != nil:
+			return scale * float64(int64(words[row]))
+		}
+		return 0
+	}
+	for entries, departures := in.Rows, out.Rows; ; i++ {
+		for until := in.At(i); o < len(departures) && out.Instants[o] <= until; o++ {
+			if len(nulls) != 0 && nulls[departures[o]] {
+				continue
+			}
+			x, bound := value(departures[o]), &bounds[groupOf[departures[o]]]
+			raised := raise(*bound, -(x + offset), math.Abs(x)+margin)
+			if !(raised < limit) {
+				return i, o
+			}
+			*bound = raised
+		}
+		if i >= len(entries) {
+			return i, o
+		}
+		if len(nulls) != 0 && nulls[entries[i]] {
+			continue
+		}
+		x, bound := value(entries[i]), &bounds[groupOf[entries[i]]]
+		raised := raise(*bound, x+offset, math.Abs(x)+margin)
+		if !(raised < limit) {
+			return i, o
+		}
+		*bound = raised
+	}
 }
 
 // stops updates a group's bound, and reports whether the group is still short of the level.

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/emit"
 	"github.com/eddyq/eddyq/internal/relop"
 	"github.com/eddyq/eddyq/queries/plan"
@@ -76,6 +78,7 @@ func checkScreen(t *testing.T, function plan.Function, palette []float64, seed u
 	w.Admit(plain, []relop.Level{relop.AnyLevel})
 
 	in, work, position, hits := &emit.Buffer{Rows: column.NewBatch(types...)}, new(emit.Workspace), int64(0), 0
+	at := int64(-1)
 	for now := range int64(6000) {
 		if now%1500 == 0 {
 			l := relop.Level{Low: level(), High: math.Inf(1)}
@@ -92,7 +95,11 @@ func checkScreen(t *testing.T, function plan.Function, palette []float64, seed u
 			in.Add(0, now, false)
 			position++
 		}
-		w.apply(w.Run(in, emit.Span{After: now - 1, To: now, Work: work}))
+		if seed >= 2 && now%1500 != 1499 && random.IntN(8) > 0 {
+			continue // so that spans have several instants
+		}
+		w.apply(w.Run(in, emit.Span{After: at, To: now, Work: work}))
+		at = now
 		in.Reset()
 		if want := w.within(); !maps.Equal(w.shown[screened], want) {
 			t.Fatalf("at %d, within %v: got %v, want %v", now, w.level, w.shown[screened], want)
@@ -101,5 +108,33 @@ func checkScreen(t *testing.T, function plan.Function, palette []float64, seed u
 	}
 	if hits == 0 {
 		t.Fatal("no group ever reached the level")
+	}
+}
+
+func TestACrewGivesTheOutputOfOneWorker(t *testing.T) {
+	types := []column.Type{column.Int, column.Double, column.Int}
+	spec := &plan.Node{Keys: 1, Aggregates: []plan.Aggregate{{Function: plan.Avg, Arg: 1}}, Columns: []column.Type{column.Int, column.Double}}
+	run := func(workers int) (lines []string) {
+		random, w := rand.New(rand.NewPCG(1, 1)), relop.NewWindows(spec, types)
+		for lane := range uint32(50) {
+			w.Open(lane, window.Spec{Rows: window.NoLimit, Range: 100 + 10*int64(lane)}, 0)
+			w.Admit(lane, []relop.Level{{Low: 0.7, High: math.Inf(1)}})
+		}
+		in, work := &emit.Buffer{Rows: column.NewBatch(types...)}, &emit.Workspace{Crew: crew.Of(workers)}
+		for now := range int64(5000) {
+			in.Rows.AppendValues(column.IntValue(random.Int64N(30)), column.DoubleValue(random.Float64()), column.IntValue(now))
+			if in.Add(0, now, false); now%1000 == 999 {
+				out := w.Run(in, emit.Span{After: now - 1000, To: now, Work: work})
+				for _, r := range out.List {
+					lines = append(lines, fmt.Sprint(r.Instant, r.Instance, r.Removed, out.Rows.Row(int(r.Row))))
+				}
+				in.Reset()
+				out.Reset()
+			}
+		}
+		return lines
+	}
+	if alone, together := run(1), run(3); len(alone) == 0 || !slices.Equal(alone, together) {
+		t.Errorf("the %d results of one worker differ from the %d of three", len(alone), len(together))
 	}
 }

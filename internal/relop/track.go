@@ -26,29 +26,32 @@ type track struct {
 }
 
 // advance merges a track's entries and departures, and judges the groups that each instant touches.
-func (w *Windows) advance(t *track, span emit.Span) {
-	w.prepare(t)
-	t.Entries(span.After, span.To, &w.entries)
-	t.Departures(span.After, span.To, &w.departures)
-	in, out := w.entries.From(t.first), w.departures.From(t.first)
+func (h *hand) advance(t *track, span emit.Span) {
+	h.prepare(t)
+	t.Entries(span.After, span.To, &h.entries)
+	t.Departures(span.After, span.To, &h.departures)
+	in, out := h.entries.From(t.first), h.departures.From(t.first)
 	for _, rows := range [...][]int32{in.Rows, out.Rows} {
 		if len(rows) > 0 && !t.screen.isUseful() {
-			t.fetch(w.groupOf[rows[0] : rows[len(rows)-1]+1])
+			t.fetch(h.groupOf[rows[0] : rows[len(rows)-1]+1])
 		}
 	}
 	for instant, i, o := span.After+1, 0, 0; instant != window.Never; instant = min(in.At(i), out.At(o)) {
 		for ; o < len(out.Rows) && out.Instants[o] == instant; o++ {
-			if row := int(out.Rows[o]); !t.screen.stops(w.groupOf[row], row, -1) {
-				t.pass(w.groupOf[row], row, -1)
+			if row := int(out.Rows[o]); !t.screen.stops(h.groupOf[row], row, -1) {
+				t.pass(h.groupOf[row], row, -1)
 			}
 		}
 		for ; i < len(in.Rows) && in.Instants[i] == instant; i++ {
-			if row := int(in.Rows[i]); !t.screen.stops(w.groupOf[row], row, 1) {
-				t.pass(w.groupOf[row], row, 1)
+			if row := int(in.Rows[i]); !t.screen.stops(h.groupOf[row], row, 1) {
+				t.pass(h.groupOf[row], row, 1)
 			}
 		}
 		if len(t.touched) > 0 {
-			w.settle(t, instant)
+			h.settle(t, instant)
+		}
+		if t.screen.isUseful() {
+			i, o = t.screen.skip(h.groupOf, &in, &out, i, o)
 		}
 	}
 }
@@ -80,21 +83,21 @@ func (t *track) pass(group int32, row int, sign int64) {
 }
 
 // settle ends an instant for the groups that it touched.
-func (w *Windows) settle(t *track, instant int64) {
+func (h *hand) settle(t *track, instant int64) {
 	for _, group := range t.touched {
 		if t.patience[group] == 0 {
 			t.screen.release(group)
-			t.apply(group, w.heldBy(t, group, instant), 1)
+			t.apply(group, h.heldBy(t, group, instant), 1)
 		}
 		if v := t.judge(group, &t.gate); v != unchanged {
-			t.write(w.out.Rows, w.keys.Keys().Columns, group, v)
-			w.out.Add(emit.Owner(t.lane), instant, v == removed)
+			t.write(h.out.Rows, h.keys.Keys().Columns, group, v)
+			h.out.Add(emit.Owner(t.lane), instant, v == removed)
 		}
 		if t.states[group].isShown || !t.screen.isUseful() {
 			continue
 		}
 		if t.patience[group]--; t.patience[group] == 0 {
-			if rows := w.heldBy(t, group, instant); t.screen.catch(group, rows) {
+			if rows := h.heldBy(t, group, instant); t.screen.catch(group, rows) {
 				t.apply(group, rows, -1)
 				t.patience[group] = 0
 			}
@@ -113,14 +116,14 @@ func (t *track) apply(group int32, rows []int32, sign int64) {
 
 // heldBy returns a group's rows in a track's window at an instant, oldest first, and sets the group's patience
 // to what they cost to find.
-func (w *Windows) heldBy(t *track, group int32, instant int64) []int32 {
+func (h *hand) heldBy(t *track, group int32, instant int64) []int32 {
 	oldest, end := int32(max(t.Oldest(instant), t.first)), int32(t.Entered(instant))
-	w.rows, t.patience[group] = w.rows[:0], 8
-	for row := w.latest[group] - 1; row >= oldest; row -= w.stride[row] {
+	h.held, t.patience[group] = h.held[:0], 8
+	for row := h.latest[group] - 1; row >= oldest; row -= h.stride[row] {
 		if t.patience[group]++; row < end {
-			w.rows = append(w.rows, row)
+			h.held = append(h.held, row)
 		}
 	}
-	slices.Reverse(w.rows)
-	return w.rows
+	slices.Reverse(h.held)
+	return h.held
 }

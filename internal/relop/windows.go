@@ -28,10 +28,10 @@ type Windows struct {
 	tracks []*track
 	byLane map[uint32]*track
 
-	entries, departures window.Events
-	rows, ids           []int32
-	key                 []column.Vector
-	out                 emit.Buffer
+	gang      gang
+	rows, ids []int32
+	key       []column.Vector
+	out       emit.Buffer
 }
 
 // NewWindows returns the operator for a node, with no lanes.
@@ -84,9 +84,9 @@ func (w *Windows) Run(in *emit.Buffer, span emit.Span) *emit.Buffer {
 	span.Work.SortByCause(in)
 	w.take(in)
 	w.at = span.To
+	w.advanceAll(span, len(in.List))
 	oldest := w.log.Rows.Len
 	for _, t := range w.tracks {
-		w.advance(t, span)
 		oldest = min(oldest, t.Oldest(span.To))
 	}
 	w.evictIfDue(oldest)
