@@ -91,7 +91,7 @@ func (a *anchor) Visit(in *eddy.Tuples, live []lineage.Entry, out *eddy.Output) 
 		}
 	}
 	work.Cost += float64(entryCost*(work.Taken+len(out.Live))+nodeCost*s.visited) + testCost*float64(s.tested)
-	work.Tests = work.Taken + s.visited + s.tested
+	work.Tests += work.Taken + s.visited + s.tested
 	s.anchor = nil // or the workspace would keep it alive
 	return work
 }
