@@ -40,7 +40,7 @@ type anchor struct {
 }
 
 // A bucket says where its slots, its loose ranges and its trees begin. Its first slots are loose: too few of them bound
-// the same attributes to be worth a tree, so they are tested one by one.
+// the same attributes to be worth a tree, so they are tested one by one. An anchor with no ranges needs neither.
 type bucket struct{ slots, loose, roots int32 }
 
 // A search is one visit to an anchor.
@@ -177,7 +177,11 @@ func (s *search) in(id, tuple int32) {
 		return
 	}
 	b, end := s.buckets[id], s.buckets[id+1]
-	for s.tuple = tuple; b.loose < end.loose; {
+	for s.tuple = tuple; len(s.ranges) == 0 && b.slots < end.slots; b.slots += lineage.PageSize - b.slots%lineage.PageSize {
+		s.add(b.slots/lineage.PageSize, (uint64(1)<<(end.slots-b.slots)-1)<<(b.slots%lineage.PageSize))
+		s.tested++
+	}
+	for b.loose < end.loose {
 		offset := b.slots % lineage.PageSize
 		n := min(end.loose-b.loose, lineage.PageSize-offset)
 		if word := scan(s.loose[b.loose:][:n], &s.ranks, int(tuple)); word != 0 {

@@ -102,6 +102,9 @@ func runLength(items []radix.Item) int {
 func (r *arrangement) addBucket(from, to int) {
 	a, at := r.anchor, from
 	a.buckets, r.long = append(a.buckets, bucket{int32(from), int32(len(a.loose)), int32(len(a.roots))}), r.long[:0]
+	if len(a.ranges) == 0 {
+		return
+	}
 	for rest := r.order[from:to]; len(rest) > 0; {
 		run := rest[:runLength(rest)]
 		if rest = rest[len(run):]; len(run) > leafSize {
