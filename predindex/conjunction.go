@@ -14,13 +14,17 @@ const maxConjunctions = 16
 type conjunction []term
 
 // split rewrites a condition as an OR of conjunctions, of which a tuple satisfies at most one. So a
-// query may be filed in several places and still never gets a tuple twice.
-func split(condition *plan.Expr) []conjunction {
-	conjunctions := []conjunction{nil}
+// query may be filed in several places and still never gets a tuple twice. It may use the memory of room, which is empty.
+func split(condition *plan.Expr, room conjunction) []conjunction {
+	conjunctions := []conjunction{room}
 	if condition == nil {
 		return conjunctions
 	}
-	for _, e := range gatherFormulas(plan.And, pushNot(condition, false).Conjuncts(nil)) {
+	conjuncts := []*plan.Expr{pushNot(condition, false)}
+	if conjuncts[0].Op == plan.And {
+		conjuncts = conjuncts[0].Args // which pushNot has flattened
+	}
+	for _, e := range gatherFormulas(plan.And, conjuncts) {
 		if e.Op == plan.Or {
 			e = gatherArms(e.Args)
 		}
@@ -48,7 +52,7 @@ func splitOr(or *plan.Expr, limit int) []conjunction {
 	}
 	var all []conjunction
 	for i, arm := range or.Args {
-		for _, c := range split(arm) {
+		for _, c := range split(arm, nil) {
 			if len(all) == limit || !slices.ContainsFunc(c, term.isIndexable) {
 				return nil
 			}
@@ -118,6 +122,9 @@ func pushNot(e *plan.Expr, negated bool) *plan.Expr {
 	case e.Op == plan.Not:
 		return pushNot(e.Args[0], !negated)
 	case e.Op == plan.And || e.Op == plan.Or:
+		if !negated && !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return !arg.Op.IsComparison() }) {
+			return e
+		}
 		flat := plan.NewCall(plan.And, column.Bool)
 		if (e.Op == plan.Or) != negated {
 			flat.Op = plan.Or

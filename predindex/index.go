@@ -62,6 +62,7 @@ type Index struct {
 	shared   int   // attributes and matchers
 	shapes   []*shape
 	byTests  map[string]*shape
+	terms    [8]term // room for those of one Add
 
 	members   bitset.BitSet // the numbers in use, or waiting for a purge
 	nextFree  uint
@@ -104,7 +105,7 @@ func (x *Index) Add(condition Condition, params *column.Batch, slots []Slot) {
 		slots[i].Member, x.nextFree = uint32(member), member+1
 	}
 	x.live += len(slots)
-	for _, c := range split(condition.Where) {
+	for _, c := range split(condition.Where, x.terms[:0]) {
 		var guards []*plan.Expr
 		c = slices.DeleteFunc(c, func(t term) bool {
 			if t.kind == guard {
@@ -112,7 +113,7 @@ func (x *Index) Add(condition Condition, params *column.Batch, slots []Slot) {
 			}
 			return t.kind == guard
 		})
-		terms, tests := x.resolve(c, 0, make([]term, 0, len(c)), make([]test, 0, len(c)))
+		terms, tests := x.resolve(c, 0, c[:0], make([]test, 0, len(x.terms)))
 		for item, on := range condition.On {
 			if on != nil {
 				terms, tests = x.resolve(conjunction{residualTerm(on)}, uint8(item), terms, tests)
@@ -128,6 +129,10 @@ func (x *Index) Add(condition Condition, params *column.Batch, slots []Slot) {
 			x.bind(s, terms, plan.Conjoin(guards), column.Selection{Batch: params, From: from}, slots[from:min(from+step, len(slots))])
 		}
 	}
+	// These would keep the plan and the parameters alive.
+	clear(x.terms[:])
+	clear(x.space.columns[:cap(x.space.columns)])
+	x.space.input = expr.Input{}
 }
 
 // bind appends to a shape those of the slots whose constants can be satisfied.
@@ -138,7 +143,7 @@ func (x *Index) bind(s *shape, terms []term, guard *plan.Expr, params column.Sel
 	w.columns = w.columns[:0]
 	for _, t := range terms {
 		for _, c := range t.constants {
-			w.columns = append(w.columns, *expr.Compile(c).Eval(&w.input, &w.scratch))
+			w.columns = append(w.columns, *expr.EvalOnce(c, &w.input, &w.scratch))
 		}
 	}
 	var allowed *column.Vector

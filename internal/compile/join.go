@@ -78,10 +78,13 @@ func (j join) typed() join {
 // narrowProbes adds to joins the comparisons of a column with a constant, where a probe would otherwise read a whole window.
 // Queries then share probes only if these constants agree, so a range, which may save little, needs a declared index.
 func narrowProbes(where *plan.Expr, mode Mode, items []Item, joins []join) []join {
+	if len(items) == 1 {
+		return joins
+	}
 	keyed := joins
 	for _, e := range where.Conjuncts(nil) {
 		subject, op, level := againstConstant(e)
-		if len(items) == 1 || subject == nil || level.Op != plan.Const || level.Value.Null {
+		if subject == nil || level.Op != plan.Const || level.Value.Null {
 			continue
 		}
 		hasKey := func(j join) bool { return j.op == plan.Equal && (j.left.Items()|j.right.Items())&subject.Items() != 0 }

@@ -55,7 +55,7 @@ func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slot
 	for from := 0; from < len(slots); from += step {
 		mark, in := scratch.Mark(), expr.Input{Len: min(step, len(slots)-from), Params: column.Selection{Batch: params, From: from}}
 		for i, e := range constants {
-			values[i] = *expr.Compile(e).Eval(&in, scratch)
+			values[i] = *expr.EvalOnce(e, &in, scratch)
 		}
 		for row := range in.Len {
 			slot := &slots[from+row]

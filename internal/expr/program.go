@@ -54,6 +54,16 @@ func (p *Program) Eval(in *Input, s *Scratch) *column.Vector {
 	return s.spread(s.eval(&p.root, tuples{in: in, len: in.Len}), in.Len)
 }
 
+// EvalOnce is [Program.Eval] for an expression that is not worth keeping a program for. A number needs none.
+func EvalOnce(e *plan.Expr, in *Input, s *Scratch) *column.Vector {
+	if e.Op != plan.Const || e.Value.Null || !e.Type.IsNumber() || e.Value.Type != e.Type {
+		return Compile(e).Eval(in, s)
+	}
+	v := s.vector(e.Type, in.Len)
+	fill(v.Words, e.Value.Word)
+	return v
+}
+
 // Cost returns a rough estimate of the nanoseconds that Eval takes per tuple.
 func (p *Program) Cost() float64 { return float64(p.root.cost) }
 
