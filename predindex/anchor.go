@@ -2,6 +2,7 @@ package predindex
 
 import (
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/internal/column"
@@ -25,6 +26,7 @@ type anchor struct {
 
 	// Buckets are found by the equal attributes, or by the matcher. With neither there is one bucket.
 	equal   []*attribute
+	fixed   []fixedKey
 	matcher *matcher
 	finder  finder // of the matcher's patterns that have a bucket
 	table   *keys.Table
@@ -37,6 +39,15 @@ type anchor struct {
 	loose   []loose
 	roots   []node
 	nodes   []node
+
+	// gone has, by page, the slots that have been seen to be of removed members. One worker writes it as others read.
+	gone []atomic.Uint64
+}
+
+// A fixedKey is an equality that has one constant for all the slots, such as their lane. It needs no hashing.
+type fixedKey struct {
+	*attribute
+	key uint64
 }
 
 // A bucket says where its slots, its loose ranges and its trees begin. Its first slots are loose: too few of them bound
@@ -136,13 +147,28 @@ func (a *anchor) find(w *worker, in *eddy.Tuples, live []lineage.Entry) (buckets
 		cost += float64(lookupCost * len(live) * len(a.equal))
 	}
 	for _, key := range loaded[:len(a.equal)] {
-		for i := 0; i < len(live) && len(key.nulls) != 0; i++ {
-			if key.nulls[first+i] {
+		key.excludeNulls(first, w.ids)
+	}
+	for _, f := range a.fixed {
+		key, more := f.load(w, in, nil)
+		for i, k := range key.keys[first:][:len(live)] {
+			if k != f.key {
 				w.ids[i] = keys.None
 			}
 		}
+		key.excludeNulls(first, w.ids)
+		cost += more
 	}
 	return w.ids, cost
+}
+
+// excludeNulls leaves no bucket to the tuples, from first on, whose key is NULL.
+func (k *keyed) excludeNulls(first int, buckets []int32) {
+	for i := 0; i < len(buckets) && len(k.nulls) != 0; i++ {
+		if k.nulls[first+i] {
+			buckets[i] = keys.None
+		}
+	}
 }
 
 func (a *anchor) directBucket(key uint64) int32 {
@@ -154,7 +180,7 @@ func (a *anchor) directBucket(key uint64) int32 {
 
 // fetch reads the start of some buckets, so that their misses of the cache overlap.
 func (a *anchor) fetch(w *worker, buckets []int32) {
-	const small = 1 << 10 // buckets, which the cache holds anyway
+	const small = 1 << 9 // which the cache holds anyway
 	var sum uint64
 	if last := int32(len(a.loose) - 1); last >= small {
 		for _, b := range buckets {
@@ -210,6 +236,9 @@ func (s *search) descend(n *node, x, y uint64) {
 }
 
 func (s *search) add(page int32, word uint64) {
+	if word &^= s.gone[page].Load(); word == 0 {
+		return
+	}
 	if last := len(s.live) - 1; last >= 0 && s.live[last].Page == page && s.live[last].Tuple == s.tuple {
 		s.live[last].Word |= word
 	} else {

@@ -132,19 +132,27 @@ func (r *arrangement) addBucket(from, to int) {
 // findBuckets returns the bucket of each place, and gives the anchor the means to find them.
 func (r *arrangement) findBuckets() []int32 {
 	a, first := r.anchor, r.draft.parts[0]
-	key := make([]column.Vector, len(first.filing.keys))
+	var key []column.Vector
 	for k, test := range first.filing.keys {
+		words := make([]uint64, len(r.places))
+		for i, at := range r.places {
+			p := &r.draft.parts[at.part]
+			words[i] = p.shape.bound(int(at.slot), p.filing.keys[k]).low
+		}
 		switch tester := first.shape.tests[test].tester.(type) {
 		case *attribute:
+			if slices.Min(words) == slices.Max(words) {
+				a.fixed = append(a.fixed, fixedKey{tester, words[0]})
+				continue
+			}
 			a.equal = append(a.equal, tester)
 		case *matcher:
 			a.matcher = tester
 		}
-		key[k].Resize(column.Int, len(r.places))
-		for i, at := range r.places {
-			p := &r.draft.parts[at.part]
-			key[k].Words[i] = p.shape.bound(int(at.slot), p.filing.keys[k]).low
-		}
+		key = append(key, column.Vector{Type: column.Int, Words: words})
+	}
+	if len(key) == 0 {
+		return make([]int32, len(r.places))
 	}
 	a.table = keys.New(slices.Repeat([]column.Type{column.Int}, len(key))...)
 	buckets := a.table.Intern(key, len(r.places), nil)

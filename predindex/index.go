@@ -75,7 +75,7 @@ type Index struct {
 	tiers    []*tier
 	oldTiers int       // the tiers before this one hold no newcomer
 	layouts  []*layout // by item; nil where no tuple begins
-	upkeep   float64   // nanoseconds lost to extra tiers and removed members since the last purge
+	upkeep   float64   // nanoseconds lost to extra tiers since the last purge
 }
 
 // New returns an empty index.

@@ -52,8 +52,8 @@ type piece struct {
 
 // A pieceRun is the entries, up to an end, that are of one file.
 type pieceRun struct {
-	slots []Slot
-	end   int
+	file *file
+	end  int
 }
 
 // isWorthSharing reports whether the crew should route so many tuples. A probe changes its SteM, so a join is not shared.
@@ -114,7 +114,7 @@ func (r *round) route(worker int, p *piece, from int) bool {
 			if trip.Stopped || trip.Next < in.Len {
 				return false
 			}
-			p.cost, p.runs = p.cost+trip.Cost, append(p.runs, pieceRun{f.slots, len(p.live)})
+			p.cost, p.runs = p.cost+trip.Cost, append(p.runs, pieceRun{f, len(p.live)})
 		}
 	}
 	p.whole.Store(true)
@@ -136,7 +136,7 @@ func (r *round) deliver() {
 	for ; r.delivered < len(r.pieces) && r.pieces[r.delivered].whole.Load() && !r.trip.Stopped; r.delivered++ {
 		p, from := &r.pieces[r.delivered], 0
 		for _, run := range p.runs {
-			if d.slots = run.slots; !d.Complete(r.in, p.live[from:run.end]) {
+			if d.file = run.file; !d.Complete(r.in, p.live[from:run.end]) {
 				r.trip.Stopped = true
 				r.halted.Store(true)
 				break

@@ -8,11 +8,8 @@ import (
 	"github.com/eddyq/eddyq/lineage"
 )
 
-// Estimates in nanoseconds.
-const (
-	anchorCost = 12 // for each tuple, of having one more anchor
-	matchCost  = 3
-)
+// anchorCost estimates the nanoseconds for each tuple of having one more anchor.
+const anchorCost = 12
 
 // A Match says that a tuple satisfies a slot.
 type Match struct{ Tuple, Slot int32 }
@@ -76,7 +73,7 @@ func (l *layout) route(segments []*segment, in *eddy.Tuples, from int, budget fl
 	l.index.config.Eddy.Misfile(l.misfiled)
 	for _, s := range segments {
 		for _, f := range s.files {
-			l.delivery.slots = f.slots
+			l.delivery.file = f
 			trip := l.index.config.Eddy.Route(f.flow, in, from, total.Next, budget, &l.delivery)
 			if trip.Stopped {
 				return trip
@@ -89,9 +86,9 @@ func (l *layout) route(segments []*segment, in *eddy.Tuples, from int, budget fl
 
 // A delivery turns the lineage of completed tuples into matches.
 type delivery struct {
-	index     *Index
-	sink      Sink
-	slots     []Slot
+	index *Index
+	sink  Sink
+	*file
 	newcomers bool
 }
 
@@ -124,7 +121,7 @@ func (d *delivery) wanted(matches []Match) []Match {
 	x, kept := d.index, matches[:0]
 	for _, m := range matches {
 		if member := uint(d.slots[m.Slot].Member); x.removed.Test(member) {
-			x.upkeep += 2 * matchCost
+			d.gone[m.Slot/lineage.PageSize].Or(1 << (m.Slot % lineage.PageSize))
 		} else if !d.newcomers || x.newcomers.Test(member) {
 			kept = append(kept, m)
 		}

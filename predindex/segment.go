@@ -3,6 +3,7 @@ package predindex
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/eddyq/eddyq/eddy"
 	"github.com/eddyq/eddyq/lineage"
@@ -26,6 +27,7 @@ type segment struct {
 type file struct {
 	flow  *eddy.Flow
 	slots []Slot
+	gone  []atomic.Uint64 // its anchor's
 }
 
 // An anchorKey identifies the shapes that can share an anchor.
@@ -99,7 +101,7 @@ func (d *draft) add(p part, f *filing) bool {
 // newFile lays a draft out in pages, and opens its flow.
 func (l *layout) newFile(d *draft, scales map[*attribute]scale) *file {
 	x := l.index
-	a := &anchor{needs: d.parts[0].filing.needs, space: x.space}
+	a := &anchor{needs: d.parts[0].filing.needs, space: x.space, gone: make([]atomic.Uint64, 1+d.size/lineage.PageSize)}
 	order := newArrangement(d, a, scales).arrange()
 	a.label = l.anchorLabel(a)
 
@@ -122,7 +124,7 @@ func (l *layout) newFile(d *draft, scales map[*attribute]scale) *file {
 			doneBits[i], spec.Modules = len(spec.Modules), append(spec.Modules, &filters[i])
 		}
 	}
-	f := &file{slots: d.paginate(order, filters, doneBits, &spec)}
+	f := &file{slots: d.paginate(order, filters, doneBits, &spec), gone: a.gone}
 	f.flow = x.config.Eddy.Open(spec)
 	return f
 }
@@ -186,7 +188,10 @@ func (l *layout) anchorLabel(a *anchor) string {
 	if a.matcher != nil {
 		return a.matcher.label
 	}
-	attributes := a.equal
+	attributes := slices.Clone(a.equal)
+	for _, f := range a.fixed {
+		attributes = append(attributes, f.attribute)
+	}
 	if len(attributes) == 0 {
 		attributes = a.ranges
 	}

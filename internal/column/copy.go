@@ -1,6 +1,9 @@
 package column
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // View returns rows [from, to) of v without copying them. The result is only to be read.
 func (v *Vector) View(from, to int) Vector {
@@ -99,11 +102,16 @@ func (v *Vector) adopt(at int, arena []byte) {
 		return
 	}
 	words, own := v.Words[at:], v.Bytes
+	// Moving one word is far cheaper than a call to copy, but in place it could spoil the next value.
+	inPlace := cap(own) > 0 && cap(arena) > 0 && &own[:1][0] == &arena[:1][0]
 	for i, word := range words {
-		if offset, length := Unspan(word); length == 0 {
+		offset, length := Unspan(word)
+		switch words[i] = Span(len(own), length); {
+		case length == 0:
 			words[i] = 0
-		} else {
-			words[i] = Span(len(own), length)
+		case length <= 8 && offset+8 <= len(arena) && len(own)+8 <= cap(own) && !inPlace:
+			own = binary.LittleEndian.AppendUint64(own, binary.LittleEndian.Uint64(arena[offset:]))[:len(own)+length]
+		default:
 			own = append(own, arena[offset:offset+length]...)
 		}
 	}

@@ -3,15 +3,22 @@ package keys
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/column"
 )
 
-// A fingerprint is one word for a key. A word, or a string of up to 7 bytes with its length, is its own
-// fingerprint, and a match needs no second look. Anything else is hashed, and marked by its top byte.
+// A fingerprint stands for a key. A word, or a string of up to 7 bytes with its length, is its own
+// fingerprint, and a match needs no second look. The tag has room for a second column that is a small number,
+// as an operator's lane is. Anything else is hashed, and marked by the word's top byte.
 // A word that happens to have that byte is merely compared twice.
+type fingerprint struct {
+	word uint64
+	tag  uint32
+}
+
 const (
 	hashedMark = 0xa5 << 56
 	nullPrint  = hashedMark | 0x6e756c6c
@@ -21,9 +28,12 @@ const (
 var (
 	textSeed = maphash.MakeSeed()
 	wordSeed = maphash.String(textSeed, "")
+	tagSeed  = maphash.String(textSeed, "tag") | 1
 )
 
-func isExact(print uint64) bool { return print>>56 != hashedMark>>56 }
+func (f fingerprint) isExact() bool { return f.word>>56 != hashedMark>>56 }
+
+func (f fingerprint) hash() uint64 { return mix(f.word + uint64(f.tag)*tagSeed) }
 
 func hashed(hash uint64) uint64 { return hash>>8 | hashedMark }
 
@@ -33,26 +43,31 @@ func mix(word uint64) uint64 {
 }
 
 // fingerprints returns the fingerprints of rows [from, to) of key, reusing prints.
-func fingerprints(key []column.Vector, from, to int, prints []uint64) []uint64 {
+func fingerprints(key []column.Vector, from, to int, prints []fingerprint) []fingerprint {
 	prints = slices.Grow(prints[:0], to-from)[:to-from]
-	if len(key) == 1 && len(key[0].Nulls) == 0 {
-		v := &key[0]
-		if !v.Type.HasBytes() {
-			copy(prints, v.Words[from:to])
-			return prints
-		}
-		for i, word := range v.Words[from:to] {
-			prints[i] = textPrint(v.Bytes, word)
-		}
+	switch {
+	case len(key) == 0:
+		clear(prints)
 		return prints
-	}
-	clear(prints)
-	for c := range key {
+	case len(key[0].Nulls) != 0:
 		for i := range prints {
-			if print := cellPrint(&key[c], from+i); len(key) == 1 {
-				prints[i] = print
+			prints[i] = fingerprint{word: cellPrint(&key[0], from+i)}
+		}
+	case key[0].Type.HasBytes():
+		for i, word := range key[0].Words[from:to] {
+			prints[i] = fingerprint{word: textPrint(key[0].Bytes, word)}
+		}
+	default:
+		for i, word := range key[0].Words[from:to] {
+			prints[i] = fingerprint{word: word}
+		}
+	}
+	for c := 1; c < len(key); c++ {
+		for i := range prints {
+			if word := cellPrint(&key[c], from+i); c == len(key)-1 && word <= math.MaxUint32 {
+				prints[i].tag = uint32(word)
 			} else {
-				prints[i] = hashed(mix(mix(prints[i]) + print))
+				prints[i].word = hashed(mix(mix(prints[i].word) + word))
 			}
 		}
 	}

@@ -14,7 +14,7 @@ func (t *Table) Transfer(c *snap.Coder) {
 	for from := 0; from < len(used); from += step {
 		for i, print := range t.own.fetch(t, t.keys.Columns, from, min(from+step, len(used))) {
 			if id := from + i; used[id] {
-				*t.seek(print, t.keys.Columns, id) = cell{print, int32(id) + 1}
+				*t.seek(print, t.keys.Columns, id) = cell{print.word, print.tag, int32(id) + 1}
 			}
 		}
 	}

@@ -26,15 +26,18 @@ type Table struct {
 
 // A Finder is the memory for searching tables. Goroutines may search one table at once, each with its own.
 type Finder struct {
-	prints  []uint64
+	prints  []fingerprint
 	fetched int32
 }
 
 // A cell holds a key's fingerprint, which for most keys of one column is the key itself.
 type cell struct {
-	print uint64
-	next  int32 // 1 + the key's number; 0 in an empty cell
+	word uint64
+	tag  uint32
+	next int32 // 1 + the key's number; 0 in an empty cell
 }
+
+func (c *cell) print() fingerprint { return fingerprint{c.word, c.tag} }
 
 // New returns an empty table for keys of the given types. With no types there is one possible key.
 func New(types ...column.Type) *Table {
@@ -95,7 +98,7 @@ func (t *Table) Reserve(n int) {
 
 // fetch returns the fingerprints of rows [from, to) of key. It reads the home of each, in a table that has outgrown the cache.
 // These loads depend on no branch, so their misses overlap, where those of the searches would come one by one.
-func (f *Finder) fetch(t *Table, key []column.Vector, from, to int) []uint64 {
+func (f *Finder) fetch(t *Table, key []column.Vector, from, to int) []fingerprint {
 	if f.prints = fingerprints(key, from, to, f.prints); len(t.cells) >= 1<<15 {
 		var sum int32
 		for _, print := range f.prints {
@@ -106,13 +109,13 @@ func (f *Finder) fetch(t *Table, key []column.Vector, from, to int) []uint64 {
 	return f.prints
 }
 
-func (t *Table) intern(print uint64, key []column.Vector, row int) int32 {
+func (t *Table) intern(print fingerprint, key []column.Vector, row int) int32 {
 	c := t.seek(print, key, row)
 	if c.next != 0 {
 		return c.next - 1
 	}
 	id := t.keys.Add(key, row)
-	*c = cell{print, id + 1}
+	*c = cell{print.word, print.tag, id + 1}
 	if 2*t.Len() > len(t.cells) {
 		t.resize(2 * len(t.cells))
 	}
@@ -129,7 +132,7 @@ func (t *Table) Delete(id int32) {
 	}
 	// Pull back each later cell of the run whose search would otherwise stop at the hole.
 	for at := (hole + 1) & mask; t.cells[at].next != 0; at = (at + 1) & mask {
-		if (at-t.home(t.cells[at].print))&mask >= (at-hole)&mask {
+		if (at-t.home(t.cells[at].print()))&mask >= (at-hole)&mask {
 			t.cells[hole], hole = t.cells[at], at
 		}
 	}
@@ -143,13 +146,13 @@ func (t *Table) Clear() {
 	t.keys.Clear()
 }
 
-func (t *Table) home(print uint64) int { return int(mix(print) >> (t.shift & 63)) }
+func (t *Table) home(print fingerprint) int { return int(print.hash() >> (t.shift & 63)) }
 
 // seek returns the cell that holds a row of key, or the empty cell where it belongs.
-func (t *Table) seek(print uint64, key []column.Vector, row int) *cell {
+func (t *Table) seek(print fingerprint, key []column.Vector, row int) *cell {
 	for at := t.home(print); ; at = (at + 1) & (len(t.cells) - 1) {
 		c := &t.cells[at]
-		if c.next == 0 || c.print == print && (isExact(print) || t.holds(c.next-1, key, row)) {
+		if c.next == 0 || c.print() == print && (print.isExact() || t.holds(c.next-1, key, row)) {
 			return c
 		}
 	}
@@ -169,7 +172,7 @@ func (t *Table) resize(size int) {
 	t.cells, t.shift = make([]cell, size), uint(64-bits.TrailingZeros(uint(size)))
 	for _, c := range old {
 		if c.next != 0 {
-			at := t.home(c.print)
+			at := t.home(c.print())
 			for t.cells[at].next != 0 {
 				at = (at + 1) & (size - 1)
 			}
