@@ -9,8 +9,8 @@ import (
 	"github.com/eddyq/eddyq/internal/radix"
 )
 
-// A place is a slot of one of a draft's parts.
-type place struct{ part, slot int32 }
+// A place is a slot of one of a draft's parts, with a key to sort it by.
+type place = radix.Item
 
 // An arrangement orders a draft's slots, and builds its anchor over them.
 //
@@ -19,11 +19,10 @@ type place struct{ part, slot int32 }
 type arrangement struct {
 	draft  *draft
 	anchor *anchor
-	places []place
-	order  []radix.Item // indexes into places
+	order  []place
 	trees  []tree
 	treeOf []int32 // by part
-	long   []radix.Item
+	long   []place
 	sorter radix.Sorter
 }
 
@@ -34,7 +33,7 @@ type tree struct {
 }
 
 func newArrangement(d *draft, a *anchor, scales map[*attribute]scale) *arrangement {
-	r := &arrangement{draft: d, anchor: a, places: make([]place, 0, d.size), order: make([]radix.Item, 0, d.size)}
+	r := &arrangement{draft: d, anchor: a, order: make([]place, 0, d.size)}
 	numbers := map[tree]int32{}
 	for i, p := range d.parts {
 		var t tree
@@ -48,8 +47,7 @@ func newArrangement(d *draft, a *anchor, scales map[*attribute]scale) *arrangeme
 		}
 		r.treeOf = append(r.treeOf, numbers[t])
 		for slot := p.from; slot < p.to; slot++ {
-			r.order = append(r.order, radix.Item{Index: int32(len(r.places))})
-			r.places = append(r.places, place{int32(i), int32(slot)})
+			r.order = append(r.order, place{Part: int32(i), Index: int32(slot)})
 		}
 	}
 	a.scales = []scale{{}}
@@ -71,7 +69,7 @@ func (a *anchor) number(of *attribute) uint8 {
 func (r *arrangement) arrange() []place {
 	a, buckets := r.anchor, r.findBuckets()
 	for i := range r.order {
-		r.order[i].Key = int64(buckets[i])<<32 | int64(r.treeOf[r.places[i].part])
+		r.order[i].Key = int64(buckets[i])<<32 | int64(r.treeOf[r.order[i].Part])
 	}
 	r.sorter.Sort(r.order)
 	for from := 0; from < len(r.order); {
@@ -83,15 +81,11 @@ func (r *arrangement) arrange() []place {
 		from = to
 	}
 	a.buckets = append(a.buckets, bucket{int32(len(r.order)), int32(len(a.loose)), int32(len(a.roots))})
-	ordered := make([]place, len(r.order))
-	for i, item := range r.order {
-		ordered[i] = r.places[item.Index]
-	}
-	return ordered
+	return r.order
 }
 
 // runLength returns how many of the first items have the same key.
-func runLength(items []radix.Item) int {
+func runLength(items []place) int {
 	n := 1
 	for n < len(items) && items[n].Key == items[0].Key {
 		n++
@@ -134,10 +128,10 @@ func (r *arrangement) findBuckets() []int32 {
 	a, first := r.anchor, r.draft.parts[0]
 	var key []column.Vector
 	for k, test := range first.filing.keys {
-		words := make([]uint64, len(r.places))
-		for i, at := range r.places {
-			p := &r.draft.parts[at.part]
-			words[i] = p.shape.bound(int(at.slot), p.filing.keys[k]).low
+		words := make([]uint64, len(r.order))
+		for i, at := range r.order {
+			p := &r.draft.parts[at.Part]
+			words[i] = p.shape.bound(int(at.Index), p.filing.keys[k]).low
 		}
 		switch tester := first.shape.tests[test].tester.(type) {
 		case *attribute:
@@ -152,10 +146,10 @@ func (r *arrangement) findBuckets() []int32 {
 		key = append(key, column.Vector{Type: column.Int, Words: words})
 	}
 	if len(key) == 0 {
-		return make([]int32, len(r.places))
+		return make([]int32, len(r.order))
 	}
 	a.table = keys.New(slices.Repeat([]column.Type{column.Int}, len(key))...)
-	buckets := a.table.Intern(key, len(r.places), nil)
+	buckets := a.table.Intern(key, len(r.order), nil)
 	if len(key) != 1 {
 		return buckets
 	}
@@ -177,15 +171,14 @@ func (r *arrangement) findBuckets() []int32 {
 }
 
 // rangeOf returns a slot's first or second range.
-func (r *arrangement) rangeOf(item radix.Item, side int) bound {
-	at := r.places[item.Index]
-	if p := &r.draft.parts[at.part]; p.filing.ranges[side] != none {
-		return p.shape.bound(int(at.slot), p.filing.ranges[side])
+func (r *arrangement) rangeOf(at place, side int) bound {
+	if p := &r.draft.parts[at.Part]; p.filing.ranges[side] != none {
+		return p.shape.bound(int(at.Index), p.filing.ranges[side])
 	}
 	return anyKey
 }
 
-func (r *arrangement) sortByRange(items []radix.Item, side int) {
+func (r *arrangement) sortByRange(items []place, side int) {
 	for i, item := range items {
 		low, high := r.rangeOf(item, side).limits()
 		if items[i].Key = low; low == math.MinInt64 {
@@ -197,7 +190,7 @@ func (r *arrangement) sortByRange(items []radix.Item, side int) {
 
 // cutSlabs sorts each slab of a run by its second range.
 func (r *arrangement) cutSlabs(from, to int) {
-	f := r.draft.parts[r.places[r.order[from].Index].part].filing
+	f := r.draft.parts[r.order[from].Part].filing
 	leaves := float64(to-from) / leafSize
 	if leaves <= 1 || f.ranges[1] == none {
 		return
@@ -236,7 +229,7 @@ func (r *arrangement) newNode(t tree, from, to int) (n node, bounds [2]bound) {
 	return n, bounds
 }
 
-func (r *arrangement) boundsOf(leaf []radix.Item) (bounds [2]bound) {
+func (r *arrangement) boundsOf(leaf []place) (bounds [2]bound) {
 	for side := range bounds {
 		bounds[side] = r.rangeOf(leaf[0], side)
 		for _, item := range leaf[1:] {

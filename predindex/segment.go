@@ -148,10 +148,10 @@ func (d *draft) paginate(order []place, filters []groupedFilter, doneBits []int,
 		if slot%lineage.PageSize == 0 {
 			d.fetch(order[slot:min(slot+lineage.PageSize, len(order))], slots[slot:])
 		}
-		p := &d.parts[at.part]
+		p := &d.parts[at.Part]
 		for test, filter := range p.filters {
 			if filter != none {
-				filters[filter].strips.add(slot, p.shape.bound(int(at.slot), test))
+				filters[filter].strips.add(slot, p.shape.bound(int(at.Index), test))
 			}
 		}
 	}
@@ -175,9 +175,9 @@ func (d *draft) paginate(order []place, filters []groupedFilter, doneBits []int,
 func (d *draft) fetch(places []place, slots []Slot) {
 	var sum uint64
 	for i, at := range places {
-		s := d.parts[at.part].shape
-		if slots[i] = s.slots[at.slot]; len(s.tests) > 0 {
-			sum += s.bound(int(at.slot), 0).low + s.bound(int(at.slot), len(s.tests)-1).width
+		s := d.parts[at.Part].shape
+		if slots[i] = s.slots[at.Index]; len(s.tests) > 0 {
+			sum += s.bound(int(at.Index), 0).low + s.bound(int(at.Index), len(s.tests)-1).width
 		}
 	}
 	d.fetched = sum

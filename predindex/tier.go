@@ -10,7 +10,7 @@ import (
 const (
 	tierRatio = 4   // a tier takes in the one before it unless that is this many times larger
 	smallTier = 64  // or is smaller than this anyway
-	filingFee = 120 // nanoseconds to file one slot
+	filingFee = 200 // nanoseconds to file one slot
 )
 
 // A tier is the slots that were filed together.

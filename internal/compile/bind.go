@@ -102,3 +102,21 @@ func (g *Graph) release(h hold) {
 	}
 	g.touch(f)
 }
+
+// FetchHolds and then [Graph.FetchMembers] read what removing a template's instance will, and return a sum of no meaning.
+func (q *Query) FetchHolds(instance int32) uint64 {
+	return uint64(q.holdsOf(instance)[0].member + q.template.of[instance])
+}
+
+// FetchMembers follows [Query.FetchHolds].
+func (g *Graph) FetchMembers(q *Query, instance int32) (sum uint64) {
+	for _, h := range q.holdsOf(instance) {
+		if h.family != noFamily {
+			f := g.byID[h.family]
+			if sum += uint64(f.members[h.member].projection); len(f.derived) > 0 {
+				sum += uint64(f.lanes[int(h.member)*len(f.derived)])
+			}
+		}
+	}
+	return sum
+}

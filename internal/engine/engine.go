@@ -91,6 +91,7 @@ type Engine struct {
 	eviction stem.Eviction
 	results  Results
 	shown    column.Batch
+	fetched  uint64
 }
 
 // An input is a declared stream or table.

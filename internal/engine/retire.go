@@ -37,6 +37,9 @@ type fate struct {
 }
 
 func (q *Query) fate(instance int32) *fate {
+	if int(instance) >= len(q.fates) {
+		q.fates = slices.Grow(q.fates, max(q.Limit(), int(instance)+1)-len(q.fates))
+	}
 	for len(q.fates) <= int(instance) {
 		q.fates = append(q.fates, fate{cutoff: window.Never})
 	}
@@ -113,8 +116,11 @@ func (e *Engine) retireDue(cutoffs *heap.Min[emit.Owner], reached int64) {
 }
 
 func (e *Engine) retireFired() {
-	for _, r := range e.fired {
-		e.retire(e.queries[r.Query], int32(r.Instance), r.Instant, Fired)
+	for fired := range slices.Chunk(e.fired, 128) {
+		e.fetch(fired)
+		for _, r := range fired {
+			e.retire(e.queries[r.Query], int32(r.Instance), r.Instant, Fired)
+		}
 	}
 	e.fired = e.fired[:0]
 }

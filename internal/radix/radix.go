@@ -11,6 +11,7 @@ import (
 type Item struct {
 	Key   int64
 	Index int32
+	Part  int32 // for a place in one of several lists
 }
 
 // A Sorter holds the memory for sorting. The zero value is ready to use.
