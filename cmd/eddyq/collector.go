@@ -9,10 +9,10 @@ import (
 
 // A collection takes time for the part of the heap that has pointers, and next to none for the rest. Instances and rows
 // lie in flat arrays, so the default, which lets the whole heap double between collections, spends memory for nothing.
+// Here the heap may grow by as much as a collection reads, and by these at least.
 const (
-	roomForPointers = 1        // bytes of garbage that may gather for each byte that a collection reads
-	leastRoom       = 16 << 20 // bytes
-	leastPercent    = 10
+	leastRoom    = 16 << 20 // bytes
+	leastPercent = 10
 )
 
 // paceCollector sets the collector's pace anew after each collection, unless the user has set one.
@@ -30,6 +30,6 @@ func paceCollector() {
 // gcPercent returns how far a heap may grow, given its live bytes and those of them that a collection reads.
 func gcPercent(live, scanned uint64) int {
 	const smallest = 4 << 20 // the runtime paces a smaller heap as one of this size, and scales that floor by the percentage
-	room := max(leastRoom, roomForPointers*min(scanned, live))
+	room := max(leastRoom, min(scanned, live))
 	return max(leastPercent, int(100*room/max(live, smallest)))
 }

@@ -50,14 +50,14 @@ func (f *paramFile) read() error {
 	}
 	schema := codec.TextSchema("params", names)
 	rows := &paramRows{names: names, cells: column.NewBatch(schema.Types()...), origin: f}
+	var pieces []*column.Batch
 	err = f.scan(schema, func(chunk *codec.Rows) {
-		part := &chunk.Parts[0]
-		for i := range rows.cells.Columns {
-			v := &rows.cells.Columns[i]
-			v.Words, v.Bytes = reserve(v.Words), reserve(v.Bytes)
+		part, piece := &chunk.Parts[0], column.NewBatch(schema.Types()...)
+		concatenate(piece, &part.Batch)
+		pieces = append(pieces, piece)
+		if more := part.Batch.Len; len(f.lines)+more > cap(f.lines) {
+			f.lines = slices.Grow(f.lines, len(f.lines)+more)
 		}
-		f.lines = reserve(f.lines)
-		rows.cells.AppendRange(&part.Batch, 0, part.Batch.Len)
 		for row := range part.Batch.Len {
 			f.lines = append(f.lines, int32(part.Line(row)))
 		}
@@ -67,19 +67,27 @@ func (f *paramFile) read() error {
 			}
 		}
 	})
-	if len(names) > 0 || len(f.lines) > 0 || len(rows.faults.first) > 0 {
+	if concatenate(rows.cells, pieces...); len(names) > 0 || len(f.lines) > 0 || len(rows.faults.first) > 0 {
 		f.rows = rows
 	}
 	return err
 }
 
-// reserve doubles a slice that is nearly full. Left to append, a large one grows by a quarter at a time,
-// and so is copied five times over.
-func reserve[T any](s []T) []T {
-	if len(s) > cap(s)-cap(s)/8 {
-		return slices.Grow(s, len(s))
+// concatenate fills an empty batch of text, in just the memory that it needs.
+func concatenate(whole *column.Batch, pieces ...*column.Batch) {
+	for _, piece := range pieces {
+		whole.Len += piece.Len
 	}
-	return s
+	for c := range whole.Columns {
+		v, size := &whole.Columns[c], 0
+		for _, piece := range pieces {
+			size += piece.Columns[c].TextSize()
+		}
+		v.Words, v.Bytes = make([]uint64, 0, whole.Len), make([]byte, 0, size)
+		for _, piece := range pieces {
+			v.AppendRange(&piece.Columns[c], 0, piece.Len)
+		}
+	}
 }
 
 func (f *paramFile) names() ([]string, error) {

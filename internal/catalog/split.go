@@ -28,7 +28,11 @@ func split(template *queries.Prepared, all *plan.Instances, values []paramColumn
 	for _, rows := range groups(count, values, mixed) {
 		part := &plan.Instances{
 			IDs: &column.Vector{Type: column.String}, Params: column.NewBatch(all.Params.Types()...),
-			TagNames: all.TagNames, Tags: column.NewBatch(all.Tags.Types()...),
+			TagNames: all.TagNames, Tags: column.NewBatch(all.Tags.Types()...), Follows: len(result) > 0,
+		}
+		part.IDs.Reserve(all.IDs, len(rows))
+		for c := range part.Params.Columns {
+			part.Params.Columns[c].Reserve(&all.Params.Columns[c], len(rows))
 		}
 		part.IDs.AppendRows(all.IDs, rows)
 		part.Params.AppendRows(all.Params, rows)

@@ -78,12 +78,16 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 func (v *Vector) Reserve(src *Vector, n int) {
 	v.Words = slices.Grow(v.Words, n)
 	if v.Type.HasBytes() && n > 0 {
-		size := 0
-		for _, word := range src.Words {
-			size += int(word & MaxBytes)
-		}
-		v.Bytes = slices.Grow(v.Bytes, size*n/src.Len())
+		v.Bytes = slices.Grow(v.Bytes, src.TextSize()*n/src.Len())
 	}
+}
+
+// TextSize returns the bytes that the rows take, which may be only a part of the arena.
+func (v *Vector) TextSize() (size int) {
+	for _, word := range v.Words {
+		size += int(word & MaxBytes)
+	}
+	return size
 }
 
 // extend adds n rows with unset words, and returns the first.

@@ -12,19 +12,21 @@ type ids struct {
 	table *keys.Table // nil until then
 }
 
-// add returns the number of each of some distinct ids, and adds those that are new.
-func (s *ids) add(list *column.Vector) []int32 {
-	n := list.Len()
-	if s.table != nil || s.first.Len() > 0 {
+// add returns the number of each of some distinct ids, and adds those that are new. See [plan.Instances] for follows.
+func (s *ids) add(list *column.Vector, follows bool) []int32 {
+	n, had := list.Len(), s.first.Len()
+	switch {
+	case s.table != nil || had > 0 && !follows:
 		s.hashed().Reserve(n)
 		return s.table.Intern([]column.Vector{*list}, n, nil)
+	case had > 0:
+		s.first.AppendRange(list, 0, n)
+	default:
+		s.first = list.View(0, n) // which appending never writes to
 	}
-	s.first.Type = column.String
-	s.first.Reserve(list, n)
-	s.first.AppendRange(list, 0, n)
 	numbers := make([]int32, n)
 	for i := range numbers {
-		numbers[i] = int32(i)
+		numbers[i] = int32(had + i)
 	}
 	return numbers
 }
@@ -34,7 +36,7 @@ func (s *ids) hashed() *keys.Table {
 		first := s.first
 		s.first, s.table = column.Vector{}, keys.New(column.String)
 		s.table.Keys().Columns[0].Reserve(&first, first.Len())
-		s.add(&first)
+		s.add(&first, false)
 	}
 	return s.table
 }

@@ -73,7 +73,7 @@ func (e *Engine) AddInstances(in *plan.Instances) error {
 	}
 	g := t.group(in, values)
 	pool := t.groups[g].values
-	numbers, had := t.ids.add(in.IDs), len(t.places)
+	numbers, had := t.ids.add(in.IDs, in.Follows), len(t.places)
 	t.places = emit.Extend(t.places, t.ids.texts().Len())
 	for i := had; i < len(t.places); i++ {
 		t.places[i].group = noGroup

@@ -199,3 +199,15 @@ func TestCommandsFromManyGoroutines(t *testing.T) {
 	group.Wait()
 	r.expect(slices.Repeat([]string{"all 1"}, 200)...)
 }
+
+// The ids that a template is loaded with are hashed only when one is first looked up.
+func TestLoadedInstancesAreFoundByID(t *testing.T) {
+	r := newRig(t, `queries: [{name: q, sql: "SELECT n FROM s WHERE n > :level",
+  params: [{id: a, level: 1}, {id: b, level: 2.5}, {id: c, level: 3}]}]`)
+	r.check(r.AddInstances("q", []string{"id", "level"}, textRows("b,9", "d,0.5")))
+	if removed, err := r.RemoveInstances("q", "c", "e"); removed != 1 || err != nil {
+		t.Errorf("removed %d: %v", removed, err)
+	}
+	r.Push(r.input(5))
+	r.expect("q/a 5", "q/d 5")
+}

@@ -43,13 +43,18 @@ func (w *countWriter) settle(id uint32) {
 }
 
 func (w *countWriter) Close() error {
-	for id := range w.counts.entries {
-		w.settle(uint32(id))
+	counts := make([]uint64, len(w.queries))
+	for id, e := range w.counts.entries {
+		if e.query != nil && id < len(counts) && w.queries[id].Name == e.query.Name { // as is usual, and spares the map
+			counts[id] = e.value
+		} else {
+			w.settle(uint32(id))
+		}
 	}
 	w.counts.entries = nil
-	for _, q := range w.queries {
+	for i, q := range w.queries {
 		w.text = append(append(w.text, q.Name...), ' ')
-		w.text = append(strconv.AppendUint(w.text, w.byName[q.Name], 10), '\n')
+		w.text = append(strconv.AppendUint(w.text, counts[i]+w.byName[q.Name], 10), '\n')
 		w.spill()
 	}
 	return w.Flush()

@@ -147,6 +147,22 @@ func TestJSONNeighboursKeepTheirOwnNames(t *testing.T) {
 	}
 }
 
+func TestCountsOutliveAQuerysID(t *testing.T) {
+	r := newRig(t, `[{name: a, sql: SELECT n FROM s}, {name: b, sql: SELECT n FROM s WHERE n > 1}]`)
+	var text strings.Builder
+	w := output.NewCount(&text, append(r.queries, output.Query{Name: "c"}))
+	r.deliver = w.Write
+	r.push(1, "x", "y")
+	if err := r.RemoveQuery("a"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := r.Define("more.yaml", []byte("queries: [{name: c, sql: SELECT w FROM s}]"), ""); err != nil {
+		t.Fatal(err)
+	}
+	r.push(3, "x", "y", "z")
+	expect(t, w, &text, "\na 2\nb 4\nc 3\n")
+}
+
 func TestEncoderAddsSeq(t *testing.T) {
 	r, encoder := newRig(t, `[{name: q, sql: "SELECT n FROM s WHERE n = :n", params: [{id: i, n: 1, a: x, b: y}]}]`), output.NewEncoder()
 	var line []byte

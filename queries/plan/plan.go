@@ -25,11 +25,14 @@ type Query struct {
 // Instances are rows of parameters for one plan of a template.
 type Instances struct {
 	Plan     *Query
-	IDs      *column.Vector // Strings, distinct and never NULL
+	IDs      *column.Vector // Strings, distinct and never NULL; an engine may keep them, so they never change
 	Params   *column.Batch  // a column for each of Plan.Params
 	TagNames []string       // the parameters that the query does not use
 	Tags     *column.Batch  // a String column for each of TagNames
 	Expires  *column.Vector // Timestamps at which the instances retire, NULL for never; or nil
+
+	// Follows tells that these are added right after others from the same rows, and so repeat none of their ids.
+	Follows bool
 }
 
 // A Block selects, joins and projects.
