@@ -49,7 +49,8 @@ func (c Contender) rows(queries, rows int) int {
 	return min(max(c.Visits/queries, fewestRows), rows)
 }
 
-func (t *Trial) save(dir string) error {
+// Save writes the files that a contender loads.
+func (t *Trial) Save(dir string) error {
 	write := func(name string, text []byte) error { return os.WriteFile(filepath.Join(dir, name), text, 0o600) }
 	err := errors.Join(write("rules.yaml", []byte(t.Rules)), write("params.csv", []byte(t.Params)))
 	for _, in := range t.Inputs {

@@ -70,7 +70,7 @@ func prepare(tb testing.TB, t *Trial) prepared {
 	p := prepared{Trial: t, dir: tb.TempDir()}
 	var err error
 	p.results, err = t.ByHand()()
-	if err := errors.Join(err, t.save(p.dir)); err != nil {
+	if err := errors.Join(err, t.Save(p.dir)); err != nil {
 		tb.Fatal(err)
 	}
 	return p
@@ -123,13 +123,22 @@ func (p prepared) time(b *testing.B, c Contender, sample *Trial) {
 }
 
 func timeDecode(b *testing.B, t *Trial) time.Duration {
+	took, err := t.Decode()
+	if err != nil {
+		b.Fatal(err)
+	}
+	return took
+}
+
+// Decode returns how long encoding/json takes to decode the rows.
+func (t *Trial) Decode() (time.Duration, error) {
 	start := time.Now()
 	for _, in := range t.Inputs {
 		for line := range bytes.Lines(in.Text) {
 			if err := json.Unmarshal(line, t.Record); err != nil {
-				b.Fatal(err)
+				return 0, err
 			}
 		}
 	}
-	return time.Since(start)
+	return time.Since(start), nil
 }

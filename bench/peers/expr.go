@@ -3,6 +3,8 @@ package peers
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/vm"
@@ -12,53 +14,123 @@ import (
 
 // Expr evaluates one expression at a time, so it tries every query on every row. Each query is compiled once, with
 // its types known, and all run on one VM with one map for an environment. Under joins, the join by hand gives it each pair.
+// Under crossing, Go keeps the previous prices and drops the programs that have fired.
 //
 // Parsing is counted, with the parser that checks nothing.
 var Expr = bench.Contender{Name: "expr", Visits: 5_000_000, Load: loadExpr}
 
 func loadExpr(t *bench.Trial, _ string) (bench.Counter, error) {
+	l := new(loop)
+	onTick := func(tick *bench.Tick) int {
+		l.env["price"], l.env["vol"] = tick.Price, tick.Vol
+		return l.count()
+	}
 	var conditions []string
-	each := bench.EachTick
+	var counter bench.Counter
 	switch queries := t.Queries.(type) {
 	case bench.Alerts:
 		for _, a := range queries {
 			conditions = append(conditions, fmt.Sprintf(`sym == "%s" && price > %s`, a.Symbol, a.Level))
 		}
+		counter = bench.EachTick(t, func(tick *bench.Tick) int {
+			l.env["sym"], l.env["price"] = tick.Sym, tick.Price
+			return l.count()
+		})
+	case bench.Crossings:
+		for _, a := range queries {
+			conditions = append(conditions, fmt.Sprintf(`sym == "%s" && previous < %s && price >= %[2]s`, a.Symbol, a.Level))
+		}
+		counter = bench.EachMove(t, func(tick *bench.Tick, previous float64) int {
+			l.env["sym"], l.env["price"], l.env["previous"] = tick.Sym, tick.Price, previous
+			before := len(l.programs)
+			l.programs = slices.DeleteFunc(l.programs, l.holds)
+			return before - len(l.programs)
+		})
 	case bench.Ranges:
-		conditions = boxConditions(queries)
+		conditions, counter = boxConditions(queries), bench.EachTick(t, onTick)
 	case bench.Joins:
-		conditions, each = boxConditions(queries), bench.EachPair
+		conditions, counter = boxConditions(queries), bench.EachPair(t, onTick)
+	case bench.Mixed:
+		for _, terms := range queries {
+			var tests []string // the most selective first
+			for _, term := range terms {
+				tests = append(tests, term.Format("c%d == %d", "c%d >= %d && c%[1]d <= %[3]d"))
+			}
+			conditions = append(conditions, strings.Join(tests, " && "))
+		}
+		counter = bench.EachWide(t, l.onWide(len(bench.Wide{})))
+	case bench.Drift:
+		for _, f := range queries {
+			conditions = append(conditions, fmt.Sprintf("c0 > %d && c1 > %d && c2 > %d && c3 > %d", f[0], f[1], f[2], f[3]))
+		}
+		counter = bench.EachWide(t, l.onWide(len(bench.Floors{})))
 	default:
 		return nil, errors.ErrUnsupported
 	}
-
-	env := map[string]any{"sym": "", "price": 0.0, "vol": 0}
-	typed := expr.Env(env) // without AsBool, which would add a cast to each program
-	programs := make([]*vm.Program, len(conditions))
-	for i, condition := range conditions {
-		var err error
-		if programs[i], err = expr.Compile(condition, typed); err != nil {
-			return nil, err
-		}
+	if err := l.compile(conditions); err != nil {
+		return nil, err
 	}
-
-	var machine vm.VM
-	var failure error
-	counter := each(t, func(tick *bench.Tick) (count int) {
-		env["sym"], env["price"], env["vol"] = tick.Sym, tick.Price, tick.Vol
-		for _, program := range programs {
-			if holds, err := machine.Run(program, env); err != nil {
-				failure = err
-			} else if holds.(bool) {
-				count++
-			}
-		}
-		return count
-	})
 	return func() (int, error) {
 		count, err := counter()
-		return count, errors.Join(err, failure)
+		return count, errors.Join(err, l.failure)
 	}, nil
+}
+
+// A loop is the programs of all the queries, and what they run on.
+type loop struct {
+	programs []*vm.Program
+	machine  vm.VM
+	env      map[string]any
+	failure  error
+}
+
+func (l *loop) compile(conditions []string) error {
+	types := map[string]any{"sym": "", "price": 0.0, "previous": 0.0, "vol": 0}
+	for c := range len(bench.Wide{}) {
+		types[fmt.Sprint("c", c)] = 0
+	}
+	typed := expr.Env(types) // without AsBool, which would add a cast to each program
+	for _, condition := range conditions {
+		program, err := expr.Compile(condition, typed)
+		if err != nil {
+			return err
+		}
+		l.programs = append(l.programs, program)
+	}
+	l.env = map[string]any{} // which gets only what the programs read, as a small map is faster
+	return nil
+}
+
+func (l *loop) holds(program *vm.Program) bool {
+	holds, err := l.machine.Run(program, l.env)
+	if err != nil {
+		l.failure = err
+		return false
+	}
+	return holds.(bool)
+}
+
+func (l *loop) count() (count int) {
+	for _, program := range l.programs {
+		if l.holds(program) {
+			count++
+		}
+	}
+	return count
+}
+
+// onWide counts the results of a row whose first so many columns are read.
+func (l *loop) onWide(columns int) func(*bench.Wide) int {
+	var names []string
+	for c := range columns {
+		names = append(names, fmt.Sprint("c", c))
+	}
+	return func(row *bench.Wide) int {
+		for c, name := range names {
+			l.env[name] = int(row[c])
+		}
+		return l.count()
+	}
 }
 
 func boxConditions(boxes []bench.Box) (conditions []string) {

@@ -5,6 +5,7 @@
 package peers
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -13,42 +14,70 @@ import (
 	"github.com/eddyq/eddyq/bench"
 )
 
-// Quamina matches patterns against JSON. It has no numeric ranges and no joins, so it runs only the alerts, and of
-// those only the test of the symbol. The rest is the index by hand: one pattern stands for all of a symbol's alerts,
-// and leads to their levels in order. With a pattern for each alert, it would list all of them for every row.
+// Quamina matches patterns against JSON. It has no numeric ranges and no joins, so it runs only the workloads whose
+// queries have an equality, and of those only that test. The rest is the index by hand: one pattern stands for all the
+// queries with one value, and leads to them. With a pattern for each query, it would list all of them for every row.
 //
-// Parsing is counted. Quamina's own parser reads a row as far as the symbol, and one that checks nothing reads the price.
+// Parsing is counted. Quamina's own parser reads a row as far as it needs to, and one that checks nothing reads the rest.
 var Quamina = bench.Contender{Name: "quamina", Load: loadQuamina}
 
 func loadQuamina(t *bench.Trial, _ string) (bench.Counter, error) {
-	alerts, ok := t.Queries.(bench.Alerts)
-	if !ok {
-		return nil, errors.ErrUnsupported
+	switch queries := t.Queries.(type) {
+	case bench.Alerts:
+		levels := queries.Levels()
+		return eachMatch(t, bySymbol(queries, levels), (*bench.Tick).Scan, func(l *bench.Levels, tick *bench.Tick) int { return l.Below(tick.Cents) })
+	case bench.Crossings:
+		ladders := queries.Ladders()
+		return eachMatch(t, bySymbol(queries, ladders), (*bench.Tick).Scan, func(l *bench.Ladder, tick *bench.Tick) int { return l.Move(tick.Cents) })
+	case bench.Mixed:
+		buckets, patterns := queries.Buckets(), map[*bench.Bucket]string{}
+		for _, terms := range queries {
+			key := terms[0]
+			if b := &buckets[key.Column][key.Low]; patterns[b] == "" {
+				patterns[b] = fmt.Sprintf(`{"c%d":[%d]}`, key.Column, key.Low)
+			}
+		}
+		return eachMatch(t, patterns, (*bench.Wide).Scan, (*bench.Bucket).Count)
 	}
+	return nil, errors.ErrUnsupported
+}
+
+// bySymbol returns a pattern for the group of each symbol that has an alert.
+func bySymbol[Group any](alerts []bench.Alert, groups []Group) map[*Group]string {
+	patterns := map[*Group]string{}
+	for _, a := range alerts {
+		if g := &groups[a.Symbol]; patterns[g] == "" {
+			patterns[g] = fmt.Sprintf(`{"sym":["%s"]}`, a.Symbol)
+		}
+	}
+	return patterns
+}
+
+// eachMatch returns a counter that sums the results of each row in each group whose pattern it matches.
+// A row that matches none is not scanned.
+func eachMatch[Group, Row any](t *bench.Trial, patterns map[*Group]string, scan func(*Row, []byte) []byte, results func(*Group, *Row) int) (bench.Counter, error) {
 	matcher, err := quamina.New()
 	if err != nil {
 		return nil, err
 	}
-	for symbol, levels := range alerts.Levels() {
-		if len(levels) == 0 {
-			continue
-		}
-		if err := matcher.AddPattern(&levels, fmt.Sprintf(`{"sym":["%s"]}`, bench.Symbol(symbol))); err != nil {
+	for group, pattern := range patterns {
+		if err := matcher.AddPattern(group, pattern); err != nil {
 			return nil, err
 		}
 	}
 	return func() (count int, _ error) {
-		var tick bench.Tick
-		for text := t.Inputs[0].Text; len(text) > 0; {
-			rest := tick.Scan(text)
-			matches, err := matcher.MatchesForEvent(text[:len(text)-len(rest)])
+		var row Row
+		for line := range bytes.Lines(t.Inputs[0].Text) {
+			matches, err := matcher.MatchesForEvent(line)
 			if err != nil {
 				return 0, err
 			}
-			for _, levels := range matches {
-				count += levels.(*bench.Levels).Below(tick.Cents)
+			if len(matches) > 0 {
+				scan(&row, line)
 			}
-			text = rest
+			for _, group := range matches {
+				count += results(group.(*Group), &row)
+			}
 		}
 		return count, nil
 	}, nil
