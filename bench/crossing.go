@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -56,14 +57,12 @@ func newCrossing(queries, rows int) *Trial {
 	return t
 }
 
-// EachMove is [EachTick] for the trades that are not the first of their symbol, with the price of the one before.
+// EachMove is [EachTick] with the price of the symbol's trade before. Before its first, that is above every level.
 func EachMove(t *Trial, results func(tick *Tick, previous float64) int) Counter {
-	var latest [symbols]float64
+	latest := slices.Repeat([]float64{math.Inf(1)}, symbols)
 	return EachTick(t, func(tick *Tick) int {
 		previous := latest[tick.Symbol]
-		if latest[tick.Symbol] = tick.Price; previous == 0 {
-			return 0
-		}
+		latest[tick.Symbol] = tick.Price
 		return results(tick, previous)
 	})
 }

@@ -31,7 +31,7 @@ var Workloads = []Workload{
 	{"ranges-wide", []int{1000, 100_000}, newWideRanges},
 	{"mixed", []int{1000, 100_000}, newMixed},
 	{"drift", []int{1000, 100_000}, newDrift},
-	{"detections", []int{10, 100, 1000, 10_000, 100_000}, newDetections},
+	{"detections", []int{10, 100, 1000, 10_000, 100_000}, newSharedDetections},
 	{"joins", []int{100, 1000, 10_000}, newJoins},
 	{"averages", []int{10, 100}, newAverages},
 }

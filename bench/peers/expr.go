@@ -64,6 +64,12 @@ func loadExpr(t *bench.Trial, _ string) (bench.Counter, error) {
 			conditions = append(conditions, fmt.Sprintf("c0 > %d && c1 > %d && c2 > %d && c3 > %d", f[0], f[1], f[2], f[3]))
 		}
 		counter = bench.EachWide(t, l.onWide(len(bench.Floors{})))
+	case bench.Detections:
+		conditions, counter = queries.Exprs(), bench.EachLine(t, func(line *bench.Line) int {
+			l.env["level"], l.env["path"], l.env["msg"], l.env["folded"] = int(line.Level), string(line.Path), string(line.Msg), string(line.Lower)
+			l.env["v4"], l.env["v6"] = bench.Address(line.IP)
+			return l.count()
+		})
 	default:
 		return nil, errors.ErrUnsupported
 	}
@@ -85,7 +91,7 @@ type loop struct {
 }
 
 func (l *loop) compile(conditions []string) error {
-	types := map[string]any{"sym": "", "price": 0.0, "previous": 0.0, "vol": 0}
+	types := map[string]any{"sym": "", "price": 0.0, "previous": 0.0, "vol": 0, "level": 0, "path": "", "msg": "", "folded": "", "v4": 0, "v6": 0}
 	for c := range len(bench.Wide{}) {
 		types[fmt.Sprint("c", c)] = 0
 	}

@@ -29,19 +29,19 @@ const (
 type effort struct {
 	queries, rows int           // the most of each
 	pass          time.Duration // what a contender's rows are sized to take at most
-	load          time.Duration // the longest that it may be expected to load for
+	patience      time.Duration // the longest that it may be expected to take to load, or over the fewest rows
 	driftQueries  int
 	phaseRows     int
 }
 
 var (
-	full  = effort{queries: 1_000_000, rows: 2_000_000, pass: 600 * time.Millisecond, load: 12 * time.Second, driftQueries: 100_000, phaseRows: 250_000}
-	quick = effort{queries: 1000, rows: 50_000, pass: 30 * time.Millisecond, load: time.Second, driftQueries: 1000, phaseRows: 75_000}
+	full  = effort{queries: 1_000_000, rows: 2_000_000, pass: 600 * time.Millisecond, patience: 10 * time.Second, driftQueries: 100_000, phaseRows: 250_000}
+	quick = effort{queries: 1000, rows: 50_000, pass: 30 * time.Millisecond, patience: 5 * time.Second, driftQueries: 1000, phaseRows: 75_000}
 )
 
 func main() {
 	log.SetFlags(0)
-	isQuick := flag.Bool("quick", false, "make a trial run of a few seconds, into a temporary folder unless -out is given")
+	isQuick := flag.Bool("quick", false, "make a trial run at small sizes, into a temporary folder unless -out is given")
 	out := flag.String("out", "", "the `folder` to write to (default ../../docs)")
 	flag.Parse()
 	if flag.NArg() > 0 {

@@ -28,17 +28,19 @@ var contenders = []contender{
 	{bench.Command, "eddyq", 5}, {peers.Quamina, "Quamina", 1}, {peers.Expr, "expr", 1}, {bench.Closures, "Closures", 1}, {bench.ByHand, "By hand", 5},
 }
 
-// Each query of averages keeps sums for every symbol, and each detection is a rule that somebody wrote.
-var mostQueries = map[string]int{"averages": 1000, "detections": 10_000}
-
-// A join's windows are full only after 1,000 rows.
-var fewestRows = map[string]int{"joins": 4000}
+// limits are those of the workloads that have any of their own.
+var limits = map[string]struct{ mostQueries, fewestRows, mostRows int }{
+	"detections": {mostQueries: 100_000},
+	"joins":      {fewestRows: 4000}, // as the windows are full only after 1,000
+	// A row costs less until the windows have filled, which takes 600,000, so all get the same rows. With more queries
+	// that takes minutes.
+	"averages": {mostQueries: 100, fewestRows: 1_000_000, mostRows: 1_000_000},
+}
 
 const (
 	usualFewestRows = 32
 	pilotRows       = 4000   // by which the first size's rows are judged
 	decodedRows     = 20_000 // for each measurement of decode
-	patience        = 5      // passes that the fewest rows may be expected to take
 )
 
 // A gap is why a cell has no figure. It prints as in the table.
@@ -75,9 +77,10 @@ func measure(e effort, w bench.Workload, contenders []contender, progress io.Wri
 	}
 	defer os.RemoveAll(dir)
 	s := &sweep{name: w.Name, cells: make([][]cell, len(contenders))}
+	e.rows = min(e.rows, cmp.Or(limits[w.Name].mostRows, e.rows))
 	sample := w.New(1, min(decodedRows, e.rows))
 	var decodes []float64
-	for queries := 10; queries <= min(e.queries, cmp.Or(mostQueries[w.Name], e.queries)); queries *= 10 {
+	for queries := 10; queries <= min(e.queries, cmp.Or(limits[w.Name].mostQueries, e.queries)); queries *= 10 {
 		s.queries = append(s.queries, queries)
 		trials := trials{Workload: w, queries: queries, dir: dir, made: map[int]*trial{}}
 		for i, c := range contenders {
@@ -104,20 +107,23 @@ func measure(e effort, w bench.Workload, contenders []contender, progress io.Wri
 
 // plan returns the rows for a contender's next size, from its cells at the sizes so far, or else why it gets none.
 // Rows come in halvings of the most, so that contenders often share a trial.
-func plan(e effort, pass time.Duration, fewest int, past []cell) (int, gap) {
-	last := past[len(past)-1]
+func (c contender) plan(e effort, fewest int, past []cell) (int, gap) {
+	last, pass := past[len(past)-1], c.passes*e.pass
 	if last.rate == 0 {
 		return 0, last.gap
 	}
 	// Ten times the queries take ten times as long to load, and slow a row as much as the last step did.
+	// A loop over all the queries is known to slow from the first step.
 	rate := last.rate
-	if len(past) > 1 {
+	if len(past) == 1 && c.Visits > 0 {
+		rate /= 10
+	} else if len(past) > 1 {
 		rate *= min(last.rate/past[len(past)-2].rate, 1)
 	}
 	switch {
-	case 10*last.load > e.load:
+	case 10*last.load > e.patience:
 		return 0, slowToLoad
-	case float64(fewest) > rate*patience*pass.Seconds():
+	case float64(fewest) > rate*e.patience.Seconds():
 		return 0, slowToMatch
 	}
 	rows := e.rows
@@ -150,7 +156,7 @@ func (ts *trials) next(e effort, c contender, past []cell) (cell, error) {
 		pilot.load = 0 // which tells nothing of a larger size
 		past = []cell{pilot}
 	}
-	rows, why := plan(e, c.passes*e.pass, cmp.Or(fewestRows[ts.Name], usualFewestRows), past)
+	rows, why := c.plan(e, min(cmp.Or(limits[ts.Name].fewestRows, usualFewestRows), e.rows), past)
 	if rows == 0 {
 		return cell{gap: why}, nil
 	}

@@ -76,9 +76,9 @@ func wins(sweeps []*sweep) string {
 	}
 	slices.Sort(ratios)
 	fmt.Fprintf(&text, `
-A difference under %.0f%% counts as a tie. Closures and expr are given a parser that knows where each field lies and checks nothing,
-while eddyq checks every value. The index by hand has that parser too, and only counts. It is the ceiling, at %s to %s times
-eddyq's rate, with a median of %s.
+A difference under %.0f%% counts as a tie. eddyq checks every value and makes every result, while the others only count. Closures,
+expr and the index by hand read rows with a parser that knows where each field lies and checks nothing. Quamina tests only the
+equalities, and the index by hand does the rest for it. That index is the ceiling, at %s to %s times eddyq's rate, with a median of %s.
 `, 100*(margin-1), figure(ratios[0]), figure(ratios[len(ratios)-1]), figure(ratios[len(ratios)/2]))
 	return text.String()
 }
@@ -110,18 +110,18 @@ func (r *report) writeRates(p *strings.Builder) {
 	}
 	fmt.Fprintf(p, `
 An empty cell is a workload that the contender cannot run. The other gaps were not tried, going by the size before: "%s" would
-take over %v to load, and "%s" over %v for the fewest rows that say anything.
-`, slowToLoad, r.load, slowToMatch, patience*r.pass)
+take over %v to load, and "%s" as long for the fewest rows that say anything.
+`, slowToLoad, r.patience, slowToMatch)
 }
 
 func (r *report) writeFlips(p *strings.Builder) {
 	fmt.Fprintf(p, `The data [flips](../bench/README.md#adaptation) every %s rows, and the rows are not parsed. The best route is %s over the
-query as written in each phase's best order.
+query as written in each phase's best order. `+"`adaptive`"+` can beat it, since it also shapes an anchor by what it has sampled.
 
 ![The rate of each policy through a drift](%s)
 
 Each cell has a policy's time over the best route's, from %s rows after a flip and in its worst phase. After that come the most
-rows that it took to get within %v times the best route's count of predicates and probes, in steps of %s.
+rows that it took to stay within %v times the best route's count of predicates and probes, in steps of %s.
 
 `, commas(r.phaseRows), "`static`", driftFile, commas(bench.RecoveryRows), bench.NearBest, commas(bench.StepRows))
 	p.WriteString("| Flip | `adaptive` | `lottery` | `static` |\n|---|---|---|---|\n")

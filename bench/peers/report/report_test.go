@@ -13,7 +13,7 @@ import (
 )
 
 // No machine is slow enough for these times to leave a cell out.
-var tiny = effort{queries: 100, rows: 4000, pass: time.Hour, load: time.Hour, driftQueries: 10, phaseRows: bench.RecoveryRows + bench.StepRows}
+var tiny = effort{queries: 100, rows: 4000, pass: time.Hour, patience: time.Hour, driftQueries: 10, phaseRows: bench.RecoveryRows + bench.StepRows}
 
 func TestReportWritesThePageAndItsCharts(t *testing.T) {
 	dir, flips := t.TempDir(), bench.Flips(tiny.driftQueries)
@@ -33,12 +33,13 @@ func TestReportWritesThePageAndItsCharts(t *testing.T) {
 			t.Errorf("the table lacks %s:\n%s", w.Name, page)
 		}
 	}
-	for name, want := range map[string]int{ratesFile: len(bench.Workloads) * len(contenders), driftFile: 4} {
+	// Every workload has a line for eddyq, the closures and the index by hand.
+	for name, want := range map[string]int{ratesFile: 3 * len(bench.Workloads), driftFile: 4} {
 		var chart struct {
 			Lines []struct{} `xml:"svg>polyline"`
 		}
-		if err := xml.Unmarshal([]byte(read(name)), &chart); err != nil || len(chart.Lines) != want || !strings.Contains(page, "("+name+")") {
-			t.Errorf("%s has %d lines, want %d and a link to it: %v", name, len(chart.Lines), want, err)
+		if err := xml.Unmarshal([]byte(read(name)), &chart); err != nil || len(chart.Lines) < want || !strings.Contains(page, "("+name+")") {
+			t.Errorf("%s has %d lines, want at least %d and a link to it: %v", name, len(chart.Lines), want, err)
 		}
 	}
 }
@@ -76,7 +77,7 @@ func TestWinsFollowTheFigures(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	e := effort{rows: 1024, load: 10 * time.Second}
+	e := effort{rows: 1024, pass: time.Second, patience: 10 * time.Second}
 	for name, c := range map[string]struct {
 		past []cell
 		rows int
@@ -89,7 +90,7 @@ func TestPlan(t *testing.T) {
 		"slow to load":   {[]cell{{rate: 5000, load: 2 * time.Second}}, 0, slowToLoad},
 		"already missed": {[]cell{{rate: 5000}, {gap: slowToLoad}}, 0, slowToLoad},
 	} {
-		if rows, gap := plan(e, time.Second, 32, c.past); rows != c.rows || gap != c.gap {
+		if rows, gap := (contender{passes: 1}).plan(e, 32, c.past); rows != c.rows || gap != c.gap {
 			t.Errorf("%s: got %d rows and %q, want %d and %q", name, rows, gap, c.rows, c.gap)
 		}
 	}

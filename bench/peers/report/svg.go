@@ -103,6 +103,9 @@ func (p plot) drawTick(x float64, label string) {
 
 // draw cuts off what lies outside the plot.
 func (p plot) draw(with pen, values []point) {
+	if len(values) == 0 {
+		return
+	}
 	var points []point
 	for _, value := range values {
 		points = append(points, p.place(value))
