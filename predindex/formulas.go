@@ -10,8 +10,11 @@ import (
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
-// fewArms is the most arms that are tested one by one, if each is a plain search. That takes less than a sieve would.
-const fewArms = 4
+const (
+	fewArms   = 4   // so many plain searches take less than a sieve would
+	sieveFee  = 80  // nanoseconds to build a sieve, for each byte of its formulas
+	sieveToll = 200 // nanoseconds for one more pass over a typical text
+)
 
 // formulas are the patterns of LIKE, ILIKE, contains, ends_with, regexp_like and in_cidr.
 //
@@ -19,6 +22,7 @@ const fewArms = 4
 // rule costs what its small tier does, and a formula whose slots are filed elsewhere never becomes a candidate.
 type formulas struct {
 	needless bitset.BitSet // those that no sieve could rule out
+	bytes    *int          // the index's total
 }
 
 func (*formulas) encode(pattern []byte, t *term, constants []column.Vector, i int) ([]byte, bool) {
@@ -28,9 +32,10 @@ func (*formulas) encode(pattern []byte, t *term, constants []column.Vector, i in
 
 func (s *formulas) add(id int32, pattern []byte) {
 	s.needless.SetTo(uint(id), formula(pattern).need().IsNothing())
+	*s.bytes += len(pattern)
 }
 
-func (*formulas) remove(int32, []byte) {}
+func (s *formulas) remove(_ int32, pattern []byte) { *s.bytes -= len(pattern) }
 
 func (*formulas) test(_ int32, pattern []byte, values *column.Vector, i int, w *worker) (bool, float64) {
 	v := evaluation{text: values.Text(i), isNull: values.IsNull(i), scratch: &w.scratch}

@@ -106,12 +106,22 @@ func TestRulesOfAnyStructureShareAnAnchorThatAChangeLeavesAlone(t *testing.T) {
 	if len(before) != 1 {
 		t.Fatalf("the rules are under %d anchors", len(before))
 	}
+	in := r.begin(0, r.g.batch(types, 1000))
+	route := func(batches int) {
+		for range batches {
+			r.index.Settle()
+			r.index.Route(in, matches{})
+		}
+	}
 	for id := range 20 {
 		add(300 + id)
 		r.remove(0.003)
-		r.index.Settle()
+		route(1)
 	}
 	if after := filesOf(r.index); len(after) != 2 || after[0] != before[0] {
 		t.Errorf("small changes left %d anchors, or built the large one again", len(after))
+	}
+	if route(100); len(filesOf(r.index)) != 1 {
+		t.Error("the second pass over each text has not yet paid for a merge")
 	}
 }

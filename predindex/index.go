@@ -64,6 +64,8 @@ type Index struct {
 	byTests  map[string]*shape
 	terms    [8]term // room for those of one Add
 
+	formulaBytes int // in all the matchers
+
 	members   bitset.BitSet // the numbers in use, or waiting for a purge
 	nextFree  uint
 	removed   bitset.BitSet

@@ -183,7 +183,7 @@ func TestAPurgeLeavesNothingOfRemovedMembers(t *testing.T) {
 	r.check(0, 10)
 	r.remove(1)
 	r.check(0, 10)
-	if x := r.index; len(x.testers)+len(x.shapes)+len(x.byTests)+len(x.tiers)+x.shared > 0 || x.members.Any() {
+	if x := r.index; len(x.testers)+len(x.shapes)+len(x.byTests)+len(x.tiers)+x.shared+x.formulaBytes > 0 || x.members.Any() {
 		t.Errorf("left: %d testers, %d shapes, %d tiers, %d members", len(x.testers), len(x.shapes), len(x.tiers), x.members.Count())
 	}
 }

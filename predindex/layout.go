@@ -85,9 +85,11 @@ func (l *layout) account(cost float64, in *eddy.Tuples, from, next int) {
 	l.lately += (cost - l.lately*float64(next-from)) / float64(next-from+4*sampleSize)
 	l.unreviewed, l.tuples = l.unreviewed+cost, l.tuples+next-from
 	for _, s := range l.segments[1:] {
-		x.upkeep += anchorCost * float64(len(s.files)*(next-from))
+		for _, f := range s.files {
+			x.upkeep += f.toll * float64(next-from)
+		}
 	}
-	fee := filingFee * float64(x.live+x.dead)
+	fee := x.filingCost()
 	if e.Policy() == eddy.Random && l.unreviewed > fee*e.Random().ExpFloat64() {
 		l.unreviewed = 0
 		l.move()

@@ -28,6 +28,7 @@ type file struct {
 	flow  *eddy.Flow
 	slots []Slot
 	gone  []atomic.Uint64 // its anchor's
+	toll  float64         // nanoseconds for each tuple, however few the slots
 }
 
 // An anchorKey identifies the shapes that can share an anchor.
@@ -124,7 +125,10 @@ func (l *layout) newFile(d *draft, scales map[*attribute]scale) *file {
 			doneBits[i], spec.Modules = len(spec.Modules), append(spec.Modules, &filters[i])
 		}
 	}
-	f := &file{slots: d.paginate(order, filters, doneBits, &spec), gone: a.gone}
+	f := &file{slots: d.paginate(order, filters, doneBits, &spec), gone: a.gone, toll: anchorCost}
+	if _, readsText := a.finder.(*formulaFinder); readsText {
+		f.toll += sieveToll
+	}
 	f.flow = x.config.Eddy.Open(spec)
 	return f
 }

@@ -114,7 +114,7 @@ func (x *Index) sharedTester(t *term) tester {
 	case t.kind == prefix:
 		made = newMatcher(s, newPrefixes())
 	case t.kind == sieved:
-		made = newMatcher(s, new(formulas))
+		made = newMatcher(s, &formulas{bytes: &x.formulaBytes})
 	case t.kind > except:
 		made = newMatcher(s, &sets{typ: typ, negated: t.kind == notInSet, holders: map[string][]int32{}})
 	default:

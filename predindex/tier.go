@@ -74,7 +74,12 @@ func (x *Index) takeUnfiled() (parts []part, size int) {
 
 // purgeCost is weighed against the upkeep. Paying it once the upkeep has come to as much never costs more
 // than twice what foresight would.
-func (x *Index) purgeCost() float64 { return filingFee * float64(smallTier+x.live+x.dead) }
+func (x *Index) purgeCost() float64 { return filingFee*smallTier + x.filingCost() }
+
+// filingCost estimates the nanoseconds that filing every slot again would take.
+func (x *Index) filingCost() float64 {
+	return filingFee*float64(x.live+x.dead) + sieveFee*float64(x.formulaBytes)
+}
 
 // Purge drops the slots of removed members, and whatever only they used, and files the rest as one tier.
 func (x *Index) Purge() {
