@@ -57,10 +57,14 @@ type pieceRun struct {
 }
 
 // isWorthSharing reports whether the crew should route so many tuples. A probe changes its SteM, so a join is not shared.
+// Nor are tuples while the anchors are about to move, since a round cannot stop for that.
 func (l *layout) isWorthSharing(tuples int) bool {
 	x := l.index
-	return x.space.workers() > 1 && len(x.config.Items) == 1 && tuples > 1 &&
-		(l.lately*float64(tuples) >= leastRound || x.config.Eddy.Policy() == eddy.Random)
+	policy := x.config.Eddy.Policy()
+	if x.space.workers() == 1 || len(x.config.Items) > 1 || tuples == 1 || (policy == eddy.Adaptive && l.misfiled > 0) {
+		return false
+	}
+	return l.lately*float64(tuples) >= leastRound || policy == eddy.Random
 }
 
 // share routes tuples with the crew, from one on. It may take none.
