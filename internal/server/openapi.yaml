@@ -530,6 +530,27 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /:
     get:
+      operationId: getConsole
+      tags: [service]
+      x-role: none
+      summary: Open the console
+      security: []
+      responses:
+        "200": {description: The console's page., content: {text/html: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /console/{file}:
+    parameters: [{name: file, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getConsoleFile
+      tags: [service]
+      x-role: none
+      summary: Get one of the console's scripts and styles
+      security: []
+      responses:
+        "200": {description: The file.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1:
+    get:
       operationId: getIndex
       tags: [service]
       x-role: read

@@ -86,8 +86,8 @@ func New(o Options) *Server {
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},
 		{http.MethodGet, "/-/ready", roleAnyone, s.getReady, "200 while it takes rows."},
-		{http.MethodGet, "/", roleRead, s.getIndex, "This list."},
-	})
+		{http.MethodGet, "/v1", roleRead, s.getIndex, "This list."},
+	}, s.consoleRoutes())
 	byPath := map[string][]route{}
 	for _, r := range s.routes {
 		r.handle = counted(r, s.protect(r.role, r.handle))
@@ -152,7 +152,7 @@ func (s *Server) noRoute(_ http.ResponseWriter, r *http.Request) error {
 		}
 		paths = append(paths, path)
 	}
-	return refusalf(http.StatusNotFound, "there is nothing at %q: %s", r.URL.Path, suggest(r.URL.Path, paths, "GET / lists the routes"))
+	return refusalf(http.StatusNotFound, "there is nothing at %q: %s", r.URL.Path, suggest(r.URL.Path, paths, "GET /v1 lists the routes"))
 }
 
 func (s *Server) getIndex(w http.ResponseWriter, _ *http.Request) error {

@@ -10,7 +10,9 @@ import (
 func TestMistakesNameTheWayOut(t *testing.T) {
 	r := newRig(t, results.Limits{})
 	for _, c := range [][2]string{
-		{"GET /", "200 …POST    /v1/streams/{name}…/metrics…"},
+		{"GET /console/nothing.js", `404 …the console is at /"}`},
+		{"GET /console/index.html", `404 …the console is at /"}`},
+		{"GET /v1", "200 …POST    /v1/streams/{name}…/metrics…"},
 		{"POST /v1/streams/trads", `404 {"error":"there is no stream named \"trads\": did you mean \"trades\"?"}`},
 		{"POST /v1/streams/zzz", `404 …the rules declare trades, loose, wide"}`},
 		{"POST /v1/streams/listings", `404 …is a table, not a stream…POST /v1/tables/listings"}`},
@@ -20,7 +22,7 @@ func TestMistakesNameTheWayOut(t *testing.T) {
 		{"GET /v1/queries/alret/results", `404 …did you mean \"alert\"?"}`},
 		{"GET /v1/queries/alert/result", `404 …did you mean \"/v1/queries/alert/results\"?"}`},
 		{"POST /v1/stream/trades", `404 …did you mean \"/v1/streams/trades\"?"}`},
-		{"GET /favicon.ico", `404 …GET / lists the routes"}`},
+		{"GET /favicon.ico", `404 …GET /v1 lists the routes"}`},
 		{"GET /v1/streams/trades/advance", `405 {"error":"/v1/streams/{name}/advance takes POST, not GET"}`},
 		{"POST /", `405 …takes GET or HEAD, not POST"}`},
 	} {
