@@ -8,13 +8,13 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/eddyq/eddyq/internal/buildinfo"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server"
 )
@@ -47,14 +47,7 @@ func Handler(from Sources, log *slog.Logger) http.Handler {
 }
 
 func buildInfo(version string) prometheus.Collector {
-	labels := prometheus.Labels{"version": version, "revision": "unknown", "goversion": runtime.Version()}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				labels["revision"] = setting.Value
-			}
-		}
-	}
+	labels := prometheus.Labels{"version": version, "revision": buildinfo.Revision(), "goversion": runtime.Version()}
 	return prometheus.NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "eddyq_build_info", Help: "Always 1. The labels tell what is running.", ConstLabels: labels},
 		func() float64 { return 1 })

@@ -11,12 +11,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"runtime"
 	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/eddyq/eddyq/internal/buildinfo"
 	"github.com/eddyq/eddyq/internal/catalog"
 )
 
@@ -29,6 +30,9 @@ type commands struct {
 	Serve  serveCommand  `cmd:"" help:"Run the rules as an HTTP service."`
 	Backup backupCommand `cmd:"" help:"Copy the data of a running service into a new folder."`
 	Demo   demoCommand   `cmd:"" help:"Run the service on a generated market that drifts."`
+
+	Schema     schemaCommand     `cmd:"" help:"Print the JSON Schema of rule files, for an editor."`
+	Completion completionCommand `cmd:"" help:"Print a script that gives a shell completion of eddyq's commands."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
@@ -55,13 +59,22 @@ func main() {
 	os.Exit(execute(os.Args[1:], &console{os.Stdin, os.Stdout, os.Stderr}))
 }
 
-func execute(args []string, con *console) (status int) {
-	parser := kong.Must(&commands{},
+func newParser(con *console) *kong.Kong {
+	version := fmt.Sprintf("eddyq %s (revision %s, %s, %s/%s)",
+		buildinfo.Version(), buildinfo.Revision(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return kong.Must(&commands{},
 		kong.Name("eddyq"), kong.Description(description), kong.Writers(con.stdout, con.stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}), kong.Vars{"version": "eddyq " + version()})
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}), kong.Vars{"version": version})
+}
+
+func execute(args []string, con *console) (status int) {
+	parser := newParser(con)
 	if len(args) == 0 {
 		parser.Stdout, parser.Exit = con.stderr, func(int) { os.Exit(statusUsage) }
 		args = []string{"--help"}
+	}
+	if args[0] == askToComplete { // a line that is half written would not parse
+		return report(con, answerShell(con.stdout, parser.Model, args[1:]))
 	}
 	command, err := parser.Parse(flagsFirst(parser.Model, args))
 	if err != nil {
@@ -72,13 +85,6 @@ func execute(args []string, con *console) (status int) {
 		return report(con, usageError{fmt.Errorf("%w (see %q)", err, help)})
 	}
 	return report(con, command.Run(con))
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 const (

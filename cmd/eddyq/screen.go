@@ -60,9 +60,11 @@ func isRegular(w io.Writer) bool {
 // A format is the name of an output format, or empty for the one that suits standard output.
 type format string
 
+func (format) choices() []string { return []string{"json", "csv", "table", "count"} }
+
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (f *format) UnmarshalText(text []byte) error {
-	if *f = format(text); !slices.Contains([]format{"json", "csv", "table", "count"}, *f) {
+	if *f = format(text); !slices.Contains(f.choices(), string(text)) {
 		return fmt.Errorf("expected json, csv, table or count, but got %q", text)
 	}
 	return nil

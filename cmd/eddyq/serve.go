@@ -8,6 +8,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
+
+	"github.com/eddyq/eddyq/internal/buildinfo"
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/service"
@@ -75,6 +78,10 @@ func (c *serveCommand) Run(con *console) error {
 		config.Log.Warn("No rule file was given, so there are no streams and no queries until some are defined over HTTP")
 	}
 	defer onHangup(func() { _, _ = s.Reload() })() // it logs its own outcome
+	// systemd holds back a reload until this, as a SIGHUP during recovery would kill the process.
+	if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
+		config.Log.Warn("Could not tell systemd that the service is ready", "err", err)
+	}
 	return s.Run(ctx)
 }
 
@@ -111,6 +118,6 @@ func (f *serviceFlags) config(con *console) (service.Config, error) {
 	}
 	return service.Config{
 		Limits: server.Limits{QueueRequests: f.QueueRequests, QueueBytes: min(f.QueueMiB, math.MaxInt>>21) << 20, Stall: f.Stall, BodyTime: f.BodyTime},
-		Access: access, Address: address, Log: slog.New(log), Tuning: f.Tuning.options(), Workers: f.Tuning.workers(), Version: version(),
+		Access: access, Address: address, Log: slog.New(log), Tuning: f.Tuning.options(), Workers: f.Tuning.workers(), Version: buildinfo.Version(),
 	}, nil
 }
