@@ -1,0 +1,164 @@
+# Each alert fires for the instance sick, and not for well, which is healthy or has only a blip.
+
+rule_files: [eddyq-alerts.yml]
+
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{instance="sick",job="eddyq"}', values: 1x9 0x30}
+      - {series: 'up{instance="well",job="eddyq"}', values: 1x37 0 1 1}
+    alert_rule_test:
+      - alertname: EddyqDown
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: sick, job: eddyq}
+            exp_annotations:
+              summary: eddyq on sick does not answer.
+              description: No rule is running, or it is still recovering. See `journalctl -u eddyq`.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_log_writable{instance="sick"}', values: 1x9 0x30}
+      - {series: 'eddyq_log_writable{instance="well"}', values: 1x40}
+    alert_rule_test:
+      - alertname: EddyqLogNotWritable
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: sick}
+            exp_annotations:
+              summary: eddyq on sick refuses rows, as it cannot write its log.
+              description: The disk is probably full. It takes rows again once there is room.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_queries{instance="sick",state="failed"}', values: 0x9 3x30}
+      - {series: 'eddyq_queries{instance="well",state="failed"}', values: 0x40}
+    alert_rule_test:
+      - alertname: EddyqQueriesFailed
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: sick, state: failed}
+            exp_annotations:
+              summary: "Failed queries on sick: 3."
+              description: They give no results until they are replaced. Their status and the log have the reason.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_views{instance="sick",state="FAILED"}', values: 0x9 2x30}
+      - {series: 'eddyq_views{instance="well",state="FAILED"}', values: 0x35 1x4}
+    alert_rule_test:
+      - alertname: EddyqViewsFailed
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, state: FAILED}
+            exp_annotations:
+              summary: "Failed views on sick: 2."
+              description: GET /v1/views has the reason. Mend the cause, and rebuild them.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_checkpoint_failures_total{instance="sick"}', values: 0x35 1x4}
+      - {series: 'eddyq_checkpoint_failures_total{instance="well"}', values: 0x5 1x34}
+    alert_rule_test:
+      - alertname: EddyqCheckpointsFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick}
+            exp_annotations:
+              summary: eddyq on sick could not write a checkpoint.
+              description: Nothing is lost, but the log grows, and so does the time of a restart.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_config_last_reload_successful{instance="sick"}', values: 1x9 0x30}
+      - {series: 'eddyq_config_last_reload_successful{instance="well"}', values: 1x37 0x2}
+    alert_rule_test:
+      - alertname: EddyqRulesNotReloaded
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick}
+            exp_annotations:
+              summary: eddyq on sick refused its rule file.
+              description: The old rules are in force, and a restart would fail. The log has the errors.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_tokens_last_reload_successful{instance="sick"}', values: 1x9 0x30}
+      - {series: 'eddyq_tokens_last_reload_successful{instance="well"}', values: 1x37 0x2}
+    alert_rule_test:
+      - alertname: EddyqTokensNotReloaded
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick}
+            exp_annotations:
+              summary: eddyq on sick refused its tokens file.
+              description: A token that was removed from the file still works.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_state_bytes{instance="sick"}', values: 90x40}
+      - {series: 'eddyq_state_bytes{instance="well"}', values: 70x40}
+      - {series: 'eddyq_state_budget_bytes{instance="sick"}', values: 100x40}
+      - {series: 'eddyq_state_budget_bytes{instance="well"}', values: 100x40}
+    alert_rule_test:
+      - alertname: EddyqStateNearBudget
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick}
+            exp_annotations:
+              summary: State on sick takes 90% of its budget.
+              description: Past the budget, the largest queries fail. Bound their windows, or raise limits.memory.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_http_requests_total{instance="sick",code="429"}', values: 0+5x40}
+      - {series: 'eddyq_http_requests_total{instance="well",code="429"}', values: 0x35 9x4}
+    alert_rule_test:
+      - alertname: EddyqOverloaded
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick}
+            exp_annotations:
+              summary: eddyq on sick is turning requests away.
+              description: Rows come faster than it applies them. Look for unindexed queries, and send larger bodies.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_rows_total{instance="sick",stream="trades",outcome="rejected"}', values: 0+1x40}
+      - {series: 'eddyq_rows_total{instance="well",stream="trades",outcome="rejected"}', values: 0x35 9x4}
+    alert_rule_test:
+      - alertname: EddyqRowsRejected
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, stream: trades, outcome: rejected}
+            exp_annotations:
+              summary: trades on sick keeps getting bad rows.
+              description: Its route …/rejected lists the latest, with their reasons.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_rows_total{instance="sick",stream="trades",outcome="late"}', values: 0+50x40}
+      - {series: 'eddyq_rows_total{instance="well",stream="trades",outcome="late"}', values: 0+1x40}
+      - {series: 'eddyq_rows_total{instance="sick",stream="trades",outcome="accepted"}', values: 0+1000x40}
+      - {series: 'eddyq_rows_total{instance="well",stream="trades",outcome="accepted"}', values: 0+1000x40}
+    alert_rule_test:
+      - alertname: EddyqRowsLate
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, stream: trades}
+            exp_annotations:
+              summary: 5% of the rows of trades on sick are late.
+              description: Only plain filters see them. Raise the stream's lateness.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_watermark_lag_seconds{instance="sick",stream="trades"}', values: 0+60x40}
+      - {series: 'eddyq_watermark_lag_seconds{instance="well",stream="trades"}', values: 86400x40}
+    alert_rule_test:
+      - alertname: EddyqWatermarkStalled
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, stream: trades}
+            exp_annotations:
+              summary: Time has stopped for trades on sick.
+              description: Its windows and alerts wait for a later row. Check its sender, or give the stream an idle.

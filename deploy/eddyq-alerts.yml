@@ -1,0 +1,101 @@
+# Prometheus's alerts on eddyq itself. `promtool test rules eddyq-alerts.test.yml` tests them.
+
+groups:
+  - name: eddyq
+    rules:
+      - alert: EddyqDown
+        expr: up{job="eddyq"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} does not answer.
+          description: No rule is running, or it is still recovering. See `journalctl -u eddyq`.
+
+      - alert: EddyqLogNotWritable
+        expr: eddyq_log_writable == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} refuses rows, as it cannot write its log.
+          description: The disk is probably full. It takes rows again once there is room.
+
+      - alert: EddyqQueriesFailed
+        expr: eddyq_queries{state="failed"} > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Failed queries on {{ $labels.instance }}: {{ $value }}."
+          description: They give no results until they are replaced. Their status and the log have the reason.
+
+      - alert: EddyqViewsFailed
+        expr: eddyq_views{state="FAILED"} > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Failed views on {{ $labels.instance }}: {{ $value }}."
+          description: GET /v1/views has the reason. Mend the cause, and rebuild them.
+
+      - alert: EddyqCheckpointsFailing
+        expr: increase(eddyq_checkpoint_failures_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} could not write a checkpoint.
+          description: Nothing is lost, but the log grows, and so does the time of a restart.
+
+      - alert: EddyqRulesNotReloaded
+        expr: eddyq_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} refused its rule file.
+          description: The old rules are in force, and a restart would fail. The log has the errors.
+
+      - alert: EddyqTokensNotReloaded
+        expr: eddyq_tokens_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} refused its tokens file.
+          description: A token that was removed from the file still works.
+
+      - alert: EddyqStateNearBudget
+        expr: eddyq_state_bytes / eddyq_state_budget_bytes > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: State on {{ $labels.instance }} takes {{ $value | humanizePercentage }} of its budget.
+          description: Past the budget, the largest queries fail. Bound their windows, or raise limits.memory.
+
+      - alert: EddyqOverloaded
+        expr: sum without (method, route, code) (rate(eddyq_http_requests_total{code="429"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} is turning requests away.
+          description: Rows come faster than it applies them. Look for unindexed queries, and send larger bodies.
+
+      - alert: EddyqRowsRejected
+        expr: rate(eddyq_rows_total{outcome="rejected"}[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.stream }} on {{ $labels.instance }} keeps getting bad rows."
+          description: Its route …/rejected lists the latest, with their reasons.
+
+      - alert: EddyqRowsLate
+        expr: >-
+          rate(eddyq_rows_total{outcome="late"}[5m])
+          / ignoring (outcome) rate(eddyq_rows_total{outcome="accepted"}[5m]) > 0.01
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the rows of {{ $labels.stream }} on {{ $labels.instance }} are late."
+          description: Only plain filters see them. Raise the stream's lateness.
+
+      # A stream that is behind but moving, as in a replay of old rows, has a lag that does not grow with the clock.
+      - alert: EddyqWatermarkStalled
+        expr: eddyq_watermark_lag_seconds > 900 and deriv(eddyq_watermark_lag_seconds[5m]) > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Time has stopped for {{ $labels.stream }} on {{ $labels.instance }}.
+          description: Its windows and alerts wait for a later row. Check its sender, or give the stream an idle.
