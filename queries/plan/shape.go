@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/eddyq/eddyq/internal/column"
+
 // longList is the length from which a list of constants stays in its IN, where it is searched as a set.
 const longList = 8
 
@@ -24,5 +26,15 @@ func (e *Expr) Shape(constants *[]*Expr) *Expr {
 			}
 		}
 		return &shaped
+	})
+}
+
+// With returns e with the given values in place of its parameters.
+func (e *Expr) With(params []column.Value) *Expr {
+	return e.Rewrite(func(part *Expr) *Expr {
+		if part.Op != Param {
+			return nil
+		}
+		return NewConst(params[part.Index])
 	})
 }
