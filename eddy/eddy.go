@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/lineage"
 )
 
@@ -40,6 +41,7 @@ type Eddy struct {
 	random *rand.Rand
 	nanos  func() int64
 	ledger ledger
+	atlas  atlas // only the first worker's is used
 
 	misfiled float64
 
@@ -54,6 +56,7 @@ type Eddy struct {
 	needed  lineage.Union
 	cost    float64
 	forced  float64 // the part of it that comes before the policy has a choice
+	last    traffic // of the latest visit
 	stopped bool
 }
 
@@ -71,6 +74,7 @@ func New(o Options) *Eddy {
 			ledger: ledger{meters: map[meterKey]*meter{}},
 		}
 	}
+	crew[0].atlas.byModules = map[string][]*course{}
 	return crew[0]
 }
 
@@ -95,7 +99,7 @@ func (e *Eddy) Route(f *Flow, in *Tuples, from, to int, budget float64, sink Sin
 	}
 	f = e.twin(f)
 	e.flow, e.sink, e.cost, e.forced, e.stopped = f, sink, 0, 0, false
-	taken := e.route(in, e.everyone[from:to], f.completion.All(), 0, budget)
+	taken := e.route(in, e.everyone[from:to], f.completion.All(), stats.Start, 0, budget)
 	f.unsampled += e.cost
 	e.ledger.book(e.cost, (e.cost-f.waste()*(e.cost-e.forced))*(1-e.misfiled))
 	e.ledger.routing.Decided += uint64(taken * f.predicates)
@@ -103,12 +107,17 @@ func (e *Eddy) Route(f *Flow, in *Tuples, from, to int, budget float64, sink Sin
 }
 
 // route takes a batch with the current done bits to completion, and returns how many entries it took.
-func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth int, budget float64) int {
+// The batch comes from a place on the flow's course.
+func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, from, depth int, budget float64) int {
+	f := e.flow
 	if e.done.Completes(mask) {
+		if from != stats.Start { // the batch is what the latest visit gave
+			t := &f.tallies[from]
+			t.completed, t.matches = t.completed+e.last.tuplesOut, t.matches+e.last.pairsOut
+		}
 		e.stopped = !e.sink.Complete(in, live)
 		return len(live)
 	}
-	f := e.flow
 	if f.isFirstChoice(&e.done, depth, in.Sources) {
 		e.reconsider(in, live, mask)
 	}
@@ -117,7 +126,7 @@ func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth
 	taken := 0
 	for taken < len(live) && (e.cost <= budget || len(out.Resume) > 0) && !e.stopped {
 		out.Reset(in, e.limit)
-		taken += e.visit(next, in, live[taken:], out, depth)
+		taken += e.visit(next, in, live[taken:], out, from, depth)
 		if len(out.Live) == 0 {
 			continue
 		}
@@ -125,7 +134,7 @@ func (e *Eddy) route(in *Tuples, live []lineage.Entry, mask *lineage.Mask, depth
 		if next == anchor {
 			onward = f.completion.Of(out.Live, &e.needed)
 		}
-		e.route(out.Tuples, out.Live, onward, depth+1, math.Inf(1))
+		e.route(out.Tuples, out.Live, onward, f.stations[next].place, depth+1, math.Inf(1))
 	}
 	out.abandon()
 	e.done.Clear(next)
@@ -140,7 +149,7 @@ func (e *Eddy) output(depth int) *Output {
 }
 
 // visit makes one visit, accounts for it, and returns the number of entries that it took.
-func (e *Eddy) visit(module int, in *Tuples, live []lineage.Entry, out *Output, depth int) int {
+func (e *Eddy) visit(module int, in *Tuples, live []lineage.Entry, out *Output, from, depth int) int {
 	s := &e.flow.stations[module]
 	var work Work
 	// Reading the clock costs as much as a few dozen tests, so small visits are rarely timed.
@@ -162,6 +171,10 @@ func (e *Eddy) visit(module int, in *Tuples, live []lineage.Entry, out *Output, 
 	}
 	s.meter.fade(e.ledger.rows)
 	s.record(t)
+	tally := &e.flow.tallies[s.place]
+	tally.add(t)
+	tally.arrive(from, t.tuplesIn)
+	tally.depths, e.last = tally.depths+depth*t.tuplesIn, t
 	if e.cost += t.cost; module == anchor && depth == 0 {
 		e.forced += t.cost
 	}

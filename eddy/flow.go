@@ -3,6 +3,7 @@ package eddy
 import (
 	"slices"
 
+	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/lineage"
 )
 
@@ -21,6 +22,16 @@ type FlowSpec struct {
 	Completion *lineage.Completion
 	Slots      int
 	Predicates int // over all the slots
+
+	// For pictures.
+	Source string // where the tuples begin
+	Owners Owners // or nil
+}
+
+// Owners are the queries that a flow serves.
+type Owners interface {
+	// Name adds a few of them to a route, in a time that does not depend on their number.
+	Name(*stats.Route)
 }
 
 // A Flow is a set of modules, with what the policy has learned about them.
@@ -42,12 +53,17 @@ type Flow struct {
 	taken, best float64 // fading costs of the samples: by the route taken, and by the best one found
 
 	leader int // the module that tuples have lately chosen first most often
+
+	course  *course
+	number  int     // among the course's flows
+	tallies []tally // the course's, for this worker
 }
 
 // A station is a module's place in one flow.
 type station struct {
 	module  Module
 	meter   *meter
+	place   int     // on the course
 	scale   float64 // measured cost over estimated cost
 	untimed int
 	tickets float64
@@ -59,6 +75,7 @@ func (e *Eddy) Open(spec FlowSpec) *Flow {
 	f := e.open(spec)
 	f.twins = make([]*Flow, len(e.crew))
 	f.twins[0] = f
+	e.atlas.enter(f)
 	return f
 }
 
@@ -79,6 +96,7 @@ func (e *Eddy) open(spec FlowSpec) *Flow {
 
 // Close removes a flow, and the statistics of modules that no other flow has.
 func (e *Eddy) Close(f *Flow) {
+	e.atlas.leave(f)
 	for worker, twin := range slices.Backward(f.twins) {
 		for i := 0; twin != nil && i < len(twin.stations); i++ {
 			if worker > 0 {

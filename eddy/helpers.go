@@ -7,7 +7,11 @@ func (e *Eddy) Worker(number int) *Eddy { return e.crew[number] }
 // twin returns the worker's own copy of a flow, which it opens when it first needs it.
 func (e *Eddy) twin(f *Flow) *Flow {
 	if f.twins[e.worker] == nil {
-		f.twins[e.worker] = e.open(f.spec)
+		twin := e.open(f.spec)
+		for i := range twin.stations {
+			twin.stations[i].place = f.stations[i].place
+		}
+		twin.tallies, f.twins[e.worker] = f.course.talliesOf(e.worker), twin
 	}
 	return f.twins[e.worker]
 }

@@ -144,21 +144,29 @@ func (m *meter) absorb(other *meter, rows int) {
 	*other = meter{key: other.key, users: other.users, faded: rows}
 }
 
-// Stats returns the statistics of the eddy and of its modules, over all the workers. Only the first one's changes of route count.
-func (e *Eddy) Stats() (stats.Routing, []stats.Module) {
+// routing returns the statistics of the eddy, over all the workers. Only the first one's changes of route count.
+func (e *Eddy) routing() stats.Routing {
 	l := &e.ledger
 	routing, spent, wasted := l.routing, l.spent, l.wasted
 	for _, helper := range e.crew[1:] {
 		h := &helper.ledger
 		routing.Decided, routing.Evaluated = routing.Decided+h.routing.Decided, routing.Evaluated+h.routing.Evaluated
 		spent, wasted = spent+h.spent, wasted+h.wasted
-		for key, m := range h.meters {
-			l.meters[key].absorb(m, l.rows)
-		}
 	}
 	routing.CostRatio = 1
 	if spent > 0 {
 		routing.CostRatio = spent / max(spent-wasted, spent/1000)
+	}
+	return routing
+}
+
+// Stats returns the statistics of the eddy and of its modules, over all the workers.
+func (e *Eddy) Stats() (stats.Routing, []stats.Module) {
+	l := &e.ledger
+	for _, helper := range e.crew[1:] {
+		for key, m := range helper.ledger.meters {
+			l.meters[key].absorb(m, l.rows)
+		}
 	}
 	modules := make([]stats.Module, 0, len(l.meters))
 	for _, m := range l.meters {
@@ -172,5 +180,5 @@ func (e *Eddy) Stats() (stats.Routing, []stats.Module) {
 	slices.SortFunc(modules, func(a, b stats.Module) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	return routing, modules
+	return e.routing(), modules
 }

@@ -24,6 +24,7 @@ const (
 type explorer struct {
 	outputs []*Output
 	order   []int
+	before  []int   // the route that was last given up
 	cost    float64 // of the exploring itself
 }
 
@@ -47,12 +48,13 @@ func (e *Eddy) reconsider(in *Tuples, live []lineage.Entry, mask *lineage.Mask) 
 	switch e.policy {
 	case Adaptive:
 		if taken > slack*best && f.taken > slack*f.best {
+			x.before = append(x.before[:0], f.order...)
 			f.adopt(x.order)
-			e.ledger.routing.RouteChanges++
+			e.noteOrder(f, x.before, f.order)
 		}
 	case Lottery, Random:
-		if f.changeLeader() {
-			e.ledger.routing.RouteChanges++
+		if old := f.leader; f.changeLeader() {
+			e.noteOrder(f, []int{old}, []int{f.leader})
 		}
 	case Static:
 	}

@@ -21,6 +21,7 @@ type filing struct {
 	ranges [2]int  // for the tree, the more selective first; none where there is none
 	aspect float64 // how many times more often the tree cuts the first range than the second
 	needs  lineage.Sources
+	label  string // of the anchor, once that is built
 }
 
 func (f *filing) equals(other *filing) bool {

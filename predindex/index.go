@@ -42,6 +42,7 @@ type Item struct {
 type Config struct {
 	Items     []Item
 	Label     func(*plan.Expr) string // names a module
+	Feeds     func(Slot) bool         // whether a slot gives rows to an operator, and so has no query of its own; may be nil
 	Eddy      *eddy.Eddy
 	Workspace *Workspace
 }

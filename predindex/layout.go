@@ -148,6 +148,7 @@ func (l *layout) find(n int) (part, *filing) {
 
 // move files every slot again.
 func (l *layout) move() {
+	e, source := l.index.config.Eddy, l.index.config.Items[l.start].Label
 	old, moved := slices.Clone(l.segments), 0
 	l.refile(0)
 	l.misfiled = 0
@@ -155,10 +156,11 @@ func (l *layout) move() {
 		for i, p := range s.tier.parts {
 			if !s.filings[i].equals(&old[t].filings[i]) {
 				moved += p.size()
+				e.NoteMove(source, old[t].filings[i].label, s.filings[i].label, p.size())
 			}
 		}
 	}
 	if moved > 0 {
-		l.index.config.Eddy.Moved(moved)
+		e.Moved(moved)
 	}
 }

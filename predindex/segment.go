@@ -105,6 +105,9 @@ func (l *layout) newFile(d *draft, scales map[*attribute]scale) *file {
 	a := &anchor{needs: d.parts[0].filing.needs, space: x.space, gone: make([]atomic.Uint64, 1+d.size/lineage.PageSize)}
 	order := newArrangement(d, a, scales).arrange()
 	a.label = l.anchorLabel(a)
+	for _, p := range d.parts {
+		p.filing.label = a.label
+	}
 
 	spec := eddy.FlowSpec{Modules: []eddy.Module{a}, Completion: new(lineage.Completion), Slots: d.size}
 	outers := make([]*eddy.Outer, len(x.config.Items))
@@ -129,6 +132,7 @@ func (l *layout) newFile(d *draft, scales map[*attribute]scale) *file {
 	if _, readsText := a.finder.(*formulaFinder); readsText {
 		f.toll += sieveToll
 	}
+	spec.Source, spec.Owners = x.config.Items[l.start].Label, owners{x, f.slots}
 	f.flow = x.config.Eddy.Open(spec)
 	return f
 }

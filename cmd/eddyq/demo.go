@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 
 	"github.com/eddyq/eddyq/internal/demo"
@@ -11,13 +12,15 @@ import (
 )
 
 type demoCommand struct {
-	Rules   bool         `help:"Print the demo's rule file, and exit."`
-	Service serviceFlags `embed:""`
+	Rules     bool         `help:"Print the demo's rule file, and exit."`
+	NoBrowser bool         `help:"Do not open the console in a browser."`
+	Service   serviceFlags `embed:""`
 }
 
 // Help implements [kong.HelpProvider].
 func (*demoCommand) Help() string {
-	return `The market drifts, so that another column decides most queries, and the metrics show the eddy follow it.
+	return `The market drifts, so that another column decides most queries, and the console shows the eddy follow it.
+On a terminal with a desktop, the console opens in a browser.
 
 Examples:
 
@@ -28,9 +31,10 @@ Examples:
 const demoGuide = `
 eddyq is running %[2]d queries over a generated market, which drifts every %[3]s.
 
-  Open             %[1]s/metrics
+  Watch it adapt   %[1]s/
   Follow a query   curl -N %[1]s/v1/queries/block_trade/results
-  Watch it adapt   watch -n1 "curl -s %[1]s/metrics | grep -E '^eddyq_(route|anchor)'"
+  Make it drift    curl -d '{"drift": "next"}' %[1]s/v1/demo
+  See its metrics  curl %[1]s/metrics
   Read the rules   eddyq demo --rules
 
 Ctrl-C stops it.
@@ -59,7 +63,13 @@ func (c *demoCommand) Run(con *console) error {
 	if err != nil {
 		return err
 	}
+	s.Steer(market)
 	con.tell(fmt.Sprintf(demoGuide, s.URL(), s.Machine().Stats().Queries, demo.DriftEvery))
+	if command := browserCommand(runtime.GOOS, os.Getenv, s.URL()+"/"); command != nil && !c.NoBrowser && terminalWidth(con.stderr) > 0 {
+		if err := launch(command); err != nil {
+			config.Log.Warn("Cannot open a browser, so open the address above yourself", "err", err)
+		}
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	var trading sync.WaitGroup

@@ -91,7 +91,7 @@ func (g *Graph) family(clock *Clock, mode Mode, items []Item, joins []join) *Fam
 	f := &Family{Mode: mode, Items: slices.Clone(items), key: string(key), until: window.Never, byShape: map[string]uint32{}}
 	g.families[f.key], f.id = f, g.familyID(f)
 	f.open(clock)
-	f.Index = predindex.New(predindex.Config{Items: g.indexItems(f, joins), Label: f.label, Eddy: g.eddy, Workspace: &g.filters})
+	f.Index = predindex.New(predindex.Config{Items: g.indexItems(f, joins), Label: f.label, Feeds: f.feeds, Eddy: g.eddy, Workspace: &g.filters})
 	if clock == nil {
 		items[0].Source.Plain = append(items[0].Source.Plain, Step{Family: f})
 	} else {

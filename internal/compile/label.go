@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eddyq/eddyq/predindex"
 	"github.com/eddyq/eddyq/queries/plan"
 )
 
@@ -39,4 +40,9 @@ func (f *Family) columnNames(e *plan.Expr, names []string) []string {
 		names = f.columnNames(arg, names)
 	}
 	return names
+}
+
+// feeds reports whether a slot's rows go on to other blocks, and not to the results of its query.
+func (f *Family) feeds(slot predindex.Slot) bool {
+	return f.projections[slot.Projection].node.Output != nil
 }

@@ -2,12 +2,13 @@
 //
 // Most of the queries are screens, which want three signals to be high at once. At any time the market keeps one
 // signal low, so that one alone decides nearly every screen, and the best route begins with it. Then the market drifts
-// to another. The market depends only on how many steps it has taken, so every run is the same.
+// to another. Unless it is steered, the market depends only on how many steps it has taken, so every run is the same.
 package demo
 
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"time"
@@ -32,13 +33,16 @@ const (
 	quotesPerStep  = 50
 )
 
-// A Market makes up rows for a machine. It is for one goroutine.
+// A Market makes up rows for a machine. One goroutine takes its steps, and any may steer it.
 type Market struct {
 	machine        *machine.Machine
 	random         *rand.Rand
 	stocks         []stock
 	trades, quotes machine.Input
+	wire           wire
 	steps          int
+	drift          drift
+	regime         regime // of the latest step
 }
 
 // Open gives a machine the demo's rules, listings and instances, and returns the market that feeds it.
@@ -49,7 +53,7 @@ func Open(m *machine.Machine) (*Market, error) {
 	k := &Market{machine: m, random: rand.New(rand.NewPCG(1, 2))}
 	k.trades, k.quotes = k.input("trades"), k.input("quotes")
 	k.list()
-	return k, k.subscribe()
+	return k, errors.Join(k.openWire(), k.subscribe())
 }
 
 // Run takes a step every [StepEvery] until ctx ends, and logs each drift.
@@ -62,12 +66,12 @@ func (k *Market) Run(ctx context.Context, log *slog.Logger) {
 		case <-ctx.Done():
 			return
 		}
-		if k.steps%stepsPerRegime == 0 {
-			log.Info("The market is "+k.regime().mood, "selective", k.Selective())
+		before := k.regime
+		if k.Step(); k.regime != before {
+			log.Info("The market is "+k.regime.mood, "selective", "trades."+k.regime.scarce)
 		}
-		k.Step()
 	}
 }
 
 // Selective returns the column that decides the screens in the next step.
-func (k *Market) Selective() string { return "trades." + k.regime().scarce }
+func (k *Market) Selective() string { return "trades." + k.State().Signal }

@@ -79,7 +79,7 @@ func TestTheEddyFollowsTheDrift(t *testing.T) {
 		}
 		before, was = p.Routing, p.selective
 	}
-	if phases[0].Queries < 3000 || len(results) != 5 {
+	if phases[0].Queries < 3000 || len(results) != 9 {
 		t.Errorf("%d queries gave %v", phases[0].Queries, results)
 	}
 }
@@ -91,5 +91,28 @@ func TestAStaticRouteStaysDearAndGivesTheSameResults(t *testing.T) {
 	}
 	if _, adaptive := trade(t, eddy.Adaptive, 2); !maps.Equal(results, adaptive) {
 		t.Errorf("static gave %v, and adaptive %v", results, adaptive)
+	}
+}
+
+func TestAHeldMarketStaysAndItsNewsIsCareless(t *testing.T) {
+	m, err := machine.New(nil, machine.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	market, err := demo.Open(m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := market.Steer(demo.Order{Drift: new("activity"), Auto: new(false)}); err != nil {
+		t.Fatal(err)
+	}
+	for range demo.DriftEvery/demo.StepEvery + 1 {
+		market.Step()
+	}
+	if got := market.Selective(); got != "trades.activity" {
+		t.Errorf("it drifted to %s", got)
+	}
+	if s := m.Stats(); s.Streams[0].Name != "news" || s.Streams[0].Accepted != 47 || s.Streams[0].Late != 2 || s.Rejected["news"] != 1 {
+		t.Errorf("got %+v, and rejected %v", s.Streams, s.Rejected)
 	}
 }

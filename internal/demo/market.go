@@ -8,18 +8,6 @@ import (
 	"github.com/eddyq/eddyq/internal/machine"
 )
 
-// A regime is a state of the market, in which one signal is seldom high.
-type regime struct{ scarce, mood string }
-
-// regimes has one for each signal, in the order of their columns.
-var regimes = [...]regime{
-	{"momentum", "busy and choppy, but going nowhere"},
-	{"volatility", "trending smoothly in heavy trading"},
-	{"activity", "trending wildly in thin trading"},
-}
-
-func (k *Market) regime() regime { return regimes[k.steps/stepsPerRegime%len(regimes)] }
-
 // A stock's price wanders about its value, so the alerts on it keep firing now and then.
 type stock struct {
 	sym     string
@@ -55,8 +43,9 @@ func (k *Market) list() {
 	k.machine.Push(listings)
 }
 
-// Step pushes the next quotes and trades.
+// Step pushes the next quotes and trades, and now and then some news.
 func (k *Market) Step() {
+	k.regime = k.drift.step()
 	for range quotesPerStep {
 		s := k.anyStock()
 		k.quotes.Rows.AppendValues(column.StringValue(s.sym), hundredths(s.price()*0.999), hundredths(s.price()*1.001))
@@ -70,12 +59,14 @@ func (k *Market) Step() {
 			k.signal(regimes[0]), k.signal(regimes[1]), k.signal(regimes[2]))
 	}
 	k.push(k.trades)
-	k.steps++
+	if k.steps++; k.steps%stepsPerStory == 0 {
+		k.wire.report(k.stocks)
+	}
 }
 
 // signal draws the signal that is scarce in the given regime. Screens ask for between 50 and 90.
 func (k *Market) signal(scarceIn regime) column.Value {
-	if k.regime() == scarceIn {
+	if k.regime == scarceIn {
 		return hundredths(min(9*k.random.ExpFloat64(), 100))
 	}
 	return hundredths(k.between(70, 100))

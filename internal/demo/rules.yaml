@@ -11,6 +11,11 @@ streams:
       activity: double    # how heavily it is traded, likewise
   quotes:
     columns: {sym: string, bid: double, ask: double}
+  news:                   # a careless feed: some of its rows come late, and some cannot be read
+    columns: {ts: timestamp, sym: string, sentiment: double}
+    time: ts
+    lateness: 2s
+    on_error: skip
 
 tables:
   listings:
@@ -47,3 +52,31 @@ queries:
       SELECT t.sym, l.sector, t.price, t.size
       FROM trades t JOIN listings l ON t.sym = l.sym
       WHERE t.price * t.size > 2e6
+
+  - name: heavy_volume
+    description: A stock has been heavily traded for five seconds on end.
+    sql: |
+      SELECT sym, sum(size) AS volume
+      FROM trades [RANGE 10s]
+      GROUP BY sym HAVING sum(size) > 140000
+    alert: {for: 5s}
+
+  - name: largest_trades
+    description: The ten largest trades of the last ten seconds.
+    sql: |
+      SELECT sym, price, size
+      FROM trades [RANGE 10s]
+      WHERE size >= 5000 ORDER BY size DESC LIMIT 10
+
+  - name: bad_news
+    description: A story is very bad for a stock.
+    sql: SELECT sym, sentiment FROM news WHERE sentiment < -0.8
+
+views:
+  - name: bars
+    description: Each stock's open, high, low, close and volume, every ten seconds.
+    sql: |
+      SELECT RSTREAM(sym, window_start() AS start, first(price) AS open, max(price) AS high,
+        min(price) AS low, last(price) AS close, sum(size) AS volume)
+      FROM trades [RANGE 10s SLIDE 10s] GROUP BY sym
+    retain: 1h

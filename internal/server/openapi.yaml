@@ -589,6 +589,53 @@ paths:
         "200": {$ref: "#/components/responses/Summary"}
         "500": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/eddy:
+    get:
+      operationId: getEddy
+      tags: [service]
+      x-role: read
+      summary: Get the live picture of the eddy
+      description: A picture is taken once a second. It has the 12 busiest routes, and of each its first 10 modules.
+      parameters:
+        - name: after
+          in: query
+          description: Only the history that is later than the picture with this `seq`.
+          schema: {type: integer, minimum: 0}
+      responses:
+        "200":
+          description: The latest picture.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Eddy"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/demo:
+    get:
+      operationId: getDemo
+      tags: [service]
+      x-role: read
+      summary: Get the state of the demo's market
+      responses:
+        "200": {$ref: "#/components/responses/Market"}
+        "404": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: steerDemo
+      tags: [service]
+      x-role: write
+      summary: Make the demo's market drift, or switch its own drifting on or off
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              minProperties: 1
+              additionalProperties: false
+              properties:
+                drift: {enum: [next, momentum, volatility, activity], description: The signal that is to be scarce.}
+                auto: {type: boolean, description: Whether the market drifts by itself.}
+      responses:
+        "200": {$ref: "#/components/responses/Market"}
+        "404": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/backup:
     get:
       operationId: getBackup
@@ -691,6 +738,9 @@ components:
             properties: {to: {type: [string, number], description: "A time, in any form that a row may have."}}
 
   responses:
+    Market:
+      description: The state of the demo's market.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Market"}}}
     Error:
       description: A refusal, which names the cause and the way out.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
@@ -823,6 +873,102 @@ components:
                     row: {$ref: "#/components/schemas/Row"}
 
   schemas:
+    Market:
+      type: object
+      required: [signal, mood, signals, auto]
+      properties:
+        signal: {type: string, description: The signal that is scarce.}
+        mood: {type: string}
+        signals: {$ref: "#/components/schemas/Names"}
+        auto: {type: boolean}
+        next_drift_seconds: {type: number, description: Only while `auto` is true.}
+    Eddy:
+      type: object
+      description: A rate is for each second, since the picture before.
+      properties:
+        seq: {type: integer, description: Counts the pictures since the start.}
+        time: {type: string, format: date-time}
+        policy: {enum: [adaptive, lottery, static, random]}
+        queries: {type: integer, description: "Those that run, with each instance as one."}
+        row_rate: {type: number}
+        result_rate: {type: number}
+        cost_ratio: {type: number}
+        route_changes: {type: integer}
+        anchor_moves: {type: integer}
+        sources:
+          type: array
+          description: Those that the routes begin at or probe.
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              kind: {enum: [stream, table, derived]}
+              rate: {type: number, description: "A stream's rows."}
+              rows: {type: integer, description: In its SteM.}
+              bytes: {type: integer, description: Of its SteM.}
+        routes: {type: array, description: The busiest first., items: {$ref: "#/components/schemas/Route"}}
+        left_out: {type: object, properties: {routes: {type: integer}, modules: {type: integer}}}
+        changes:
+          type: array
+          description: The latest 100, oldest first, with at most 16 from one picture.
+          items:
+            type: object
+            properties:
+              seq: {type: integer}
+              time: {type: string, format: date-time}
+              kind: {enum: [route, anchor]}
+              source: {type: string}
+              anchor: {type: string, description: After the change.}
+              from: {$ref: "#/components/schemas/Names"}
+              to: {$ref: "#/components/schemas/Names"}
+              slots: {type: integer}
+        history:
+          type: array
+          description: The latest 300 pictures, oldest first.
+          items:
+            type: object
+            properties:
+              seq: {type: integer}
+              time: {type: string, format: date-time}
+              row_rate: {type: number}
+              result_rate: {type: number}
+              cost_ratio: {type: number}
+              selectivity:
+                type: object
+                description: By the id of a route, and then of a module.
+                additionalProperties: {type: object, additionalProperties: {type: number}}
+        demo: {$ref: "#/components/schemas/Market"}
+    Route:
+      type: object
+      properties:
+        id: {type: string, description: "It outlasts a move of the anchor, if the other modules stay."}
+        source: {type: string}
+        slots: {type: integer, description: The conjunctions under its anchor. A query with no OR is one.}
+        queries: {$ref: "#/components/schemas/Names"}
+        feeds_operator: {type: boolean}
+        modules:
+          type: array
+          description: In the order in which tuples came to them, and then those that none came to.
+          items:
+            type: object
+            properties:
+              id: {type: string}
+              name: {type: string}
+              kind: {enum: [anchor, filter, residual, stem]}
+              in_rate: {type: number}
+              out_rate: {type: number}
+              selectivity: {type: [number, "null"]}
+              cost_seconds: {type: [number, "null"], description: For each tuple.}
+        more_modules: {type: integer}
+        flows:
+          type: array
+          items:
+            type: object
+            properties:
+              from: {type: string, description: "`source`, a module's id, or `more` for the modules left out."}
+              to: {type: string, description: "A module's id, `more` or `done`."}
+              rate: {type: number}
+        match_rate: {type: number, description: Pairs of a tuple and a slot that completed.}
     Error:
       type: object
       required: [error]

@@ -19,9 +19,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/demo"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/access"
 	"github.com/eddyq/eddyq/internal/server/results"
+	"github.com/eddyq/eddyq/internal/watch"
 )
 
 // Options configure a Server. Those of the first group are needed.
@@ -53,6 +55,8 @@ type Server struct {
 	mux     *http.ServeMux
 	traffic traffic
 	flushes *rate.Limiter // shared by the followers
+	watcher *watch.Watcher
+	market  *demo.Market // nil outside the demo
 
 	queue   queue
 	inlets  sync.Map      // from a source's serial number to its *inlet
@@ -77,11 +81,11 @@ type route struct {
 func New(o Options) *Server {
 	o.Limits = o.Limits.orDefaults()
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
-	s.flushes = newFlushLimiter(o.Flushes)
+	s.flushes, s.watcher = newFlushLimiter(o.Flushes), watch.New(o.Machine, o.Now)
 	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
-	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), s.viewRoutes(), []route{
+	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), s.viewRoutes(), s.eddyRoutes(), []route{
 		{http.MethodGet, "/v1/backup", roleAdmin, s.getBackup, "A consistent copy of the data folder, as a tar archive."},
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/eddyq/eddyq/internal/demo"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/server/results"
@@ -102,6 +103,9 @@ func Open(c Config) (_ *Service, err error) {
 // Machine returns the machine that the service runs.
 func (s *Service) Machine() *machine.Machine { return s.machine }
 
+// Steer puts the demo's market under the control of the API. It must come before [Service.Run].
+func (s *Service) Steer(market *demo.Market) { s.api.Steer(market) }
+
 // Run serves until ctx ends. It then finishes the requests in flight, ends the followers, takes a checkpoint
 // and closes the storage.
 func (s *Service) Run(ctx context.Context) error {
@@ -120,6 +124,7 @@ func (s *Service) Run(ctx context.Context) error {
 		cancel()
 	})
 	serving.Go(func() { s.api.SweepUntil(ctx) })
+	serving.Go(func() { s.api.Watcher().Run(ctx) })
 	serving.Go(func() { s.catchUp(ctx) })
 	serving.Go(func() { s.keepStorage(ctx) })
 	serving.Go(func() { s.tendViews(ctx) })
