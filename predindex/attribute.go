@@ -137,8 +137,8 @@ func (a *attribute) convert(w *worker, values *column.Vector, keys []uint64) {
 	switch {
 	case a.domain == numbered:
 		w.columns = append(w.columns[:0], *values)
-		w.ids = w.finder.Find(a.constants.Table, w.columns, len(keys), w.ids)
-		for i, id := range w.ids {
+		w.numbers = w.finder.Find(a.constants.Table, w.columns, len(keys), w.numbers)
+		for i, id := range w.numbers {
 			keys[i] = uint64(id)
 		}
 	case a.domain == heads:

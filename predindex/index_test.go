@@ -221,3 +221,21 @@ func TestUnindexedCountsTheMembersThatEveryTupleVisits(t *testing.T) {
 		}
 	}
 }
+
+// An anchor looks up the keys in which its slots differ, and then checks those that they all have.
+func TestAKeyThatAllSlotsShareLeavesTheirBucketsAlone(t *testing.T) {
+	forPolicies(t, func(t *testing.T, policy eddy.Policy, random *rand.Rand) {
+		r := newTrial(t, policy, random)
+		params, rows, text := column.NewBatch(column.Int), column.NewBatch(column.Int, column.String), column.StringValue("X")
+		for n := range int64(1000) {
+			params.AppendValues(column.IntValue(n))
+		}
+		for n := range int64(5) {
+			rows.AppendValues(column.IntValue(n), text)
+		}
+		r.addWith(Condition{Where: is(plan.And,
+			is(plan.Equal, plan.NewColumn(0, 1, column.String), plan.NewConst(text)),
+			is(plan.Equal, plan.NewColumn(0, 0, column.Int), plan.NewParam(0, column.Int)))}, params)
+		r.compare(r.begin(0, rows), r.index.Route, everyQuery)
+	})
+}

@@ -31,6 +31,7 @@ type worker struct {
 	piece   eddy.Tuples // see round
 	tuples  []int32
 	ids     []int32
+	numbers []int32 // an attribute's own, as an anchor loads one while ids holds its buckets
 	columns []column.Vector
 	finder  keys.Finder
 	search  search
