@@ -23,6 +23,17 @@ func (c *Catalog) Page(kind, after string, size int, matches func(name string) b
 	return names, more
 }
 
+// Templates returns the names of the templates, in order.
+func (c *Catalog) Templates() (names []string) {
+	for _, def := range c.names {
+		if def.query != nil && def.query.IsTemplate() {
+			names = append(names, def.name())
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // ReadBy returns how many queries name something in their SQL.
 func (c *Catalog) ReadBy(name string) int { return len(c.readers[fold(name)]) }
 

@@ -119,3 +119,18 @@ func (q *Query) Params(instance uint32) iter.Seq2[string, column.Value] {
 		}
 	}
 }
+
+// AnyParam reports whether test accepts one of a running instance's parameters. Unlike [Query.Params] it copies no value.
+func (q *Query) AnyParam(instance uint32, test func(name string, values *column.Vector, row int) bool) bool {
+	if !q.Template || !q.isRunning(int32(instance)) {
+		return false
+	}
+	p := q.instances.places[instance]
+	g := q.instances.groups[p.group]
+	for c := range g.plan.Params {
+		if test(g.plan.Params[c].Name, &g.values.Columns[c], int(p.row)) {
+			return true
+		}
+	}
+	return false
+}

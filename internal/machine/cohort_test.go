@@ -124,7 +124,7 @@ func (r *pastRig) expect(want ...string) {
 
 func (r *pastRig) expectRows(query string, want ...string) {
 	r.t.Helper()
-	contents, err := r.QueryContents(query, func(*machine.Instance) bool { return true }, func(string) {})
+	contents, err := r.QueryContents(query, machine.Pick{}, 1<<30, func(string) {})
 	r.check(err)
 	var got []string
 	for _, row := range contents.Rows {
@@ -228,7 +228,8 @@ func TestAnEditedAlertGoesOnFiringWhereItStillHolds(t *testing.T) {
 	r.query("hot", sql+" + 1", alert, "params: [{id: x, level: 5}]")
 	r.expect("hot/x -1", "hot/y -1", "hot/y -2")
 	var states []string
-	for _, a := range r.Alerts(func(string) bool { return true }, func(*machine.Instance) bool { return true }) {
+	pending, firing := r.Alerts(func(string) bool { return true }, machine.Pick{}, 1<<30)
+	for _, a := range append(pending.Alerts, firing.Alerts...) {
 		states = append(states, fmt.Sprint(showRow(a.Row.Batch, a.Row.At), " ", a.Firing, " ", a.Since/1e9))
 	}
 	if slices.Sort(states); !slices.Equal(states, []string{"2 true 2", "3 false 30"}) {

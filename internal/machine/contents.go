@@ -13,6 +13,7 @@ import (
 type Contents struct {
 	Columns []column.Field
 	Rows    []Row
+	Omitted int   // how many more there are, beyond a limit
 	Err     error // why a DISK window could not give them all
 }
 
@@ -35,10 +36,18 @@ type Tag struct{ Name, Value string }
 // ErrNoContents is wrapped by the error for asking a stream for the rows that it holds.
 var ErrNoContents = errors.New("a stream holds no rows")
 
-// QueryContents returns the rows that a relation holds, or that an alert has firing, for the instances that keep
-// accepts. It calls then before any more results are delivered, so what that notes belongs to the same moment.
-// Neither function may call the machine.
-func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then func(query string)) (Contents, error) {
+// Limit returns at most so many of the rows.
+func (c Contents) Limit(most int) Contents {
+	if len(c.Rows) > most {
+		c.Rows, c.Omitted = c.Rows[:most], c.Omitted+len(c.Rows)-most
+	}
+	return c
+}
+
+// QueryContents returns at most so many of the rows that a relation holds, or that an alert has firing, for the instances
+// that are picked. It calls then before any more results are delivered, so what that notes belongs to the same moment.
+// It may not call the machine.
+func (m *Machine) QueryContents(name string, pick Pick, most int, then func(query string)) (Contents, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	q := m.queries[m.catalog.Query(name)]
@@ -47,13 +56,17 @@ func (m *Machine) QueryContents(name string, keep func(*Instance) bool, then fun
 	}
 	if shown, differs, err := m.viewContents(q); differs {
 		then(q.Name)
-		return shown, err
+		return shown.Limit(most), err
 	}
-	all, copies := Contents{Columns: q.Columns}, newCopier(keep)
+	all, copies, k := Contents{Columns: q.Columns}, newCopier(), pick.picker()
 	isRelation := m.engineOf(q.Name).Contents(q.Name, func(results *engine.Results) {
 		for _, r := range results.List {
-			if row, kept := copies.copy(results.Query(r.Query), r.Instance, results.Rows, int(r.Row)); kept {
-				all.Rows = append(all.Rows, row)
+			switch owner := results.Query(r.Query); {
+			case !k.takes(owner, r.Instance):
+			case len(all.Rows) < most:
+				all.Rows = append(all.Rows, copies.copy(owner, r.Instance, results.Rows, int(r.Row)))
+			default:
+				all.Omitted++
 			}
 		}
 	})
@@ -114,27 +127,38 @@ type Alert struct {
 	Since, Due int64 // when the key came into the relation, and when it fires or fired
 }
 
-// Alerts returns a copy of what is pending or firing, for the queries and instances that the functions accept.
-// Neither may call the machine.
-func (m *Machine) Alerts(match func(query string) bool, keep func(*Instance) bool) (alerts []Alert) {
+// An AlertList is a copy of some of the alerts in one state, and how many there are in all.
+type AlertList struct {
+	Alerts []Alert
+	Total  int
+}
+
+// Alerts returns at most so many of what is pending and as many of what is firing, for the queries that match and the
+// instances that are picked. match may not call the machine.
+func (m *Machine) Alerts(match func(query string) bool, pick Pick, most int) (pending, firing AlertList) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	copies := newCopier(keep)
+	copies, k := newCopier(), pick.picker()
 	var last *engine.Query
 	var matches bool
 	visit := func(a engine.Alert) {
 		if a.Query != last {
 			last, matches = a.Query, match(a.Query.Name)
 		}
-		if !matches {
+		if !matches || !k.takes(a.Query, a.Instance) {
 			return
 		}
-		if row, kept := copies.copy(a.Query, a.Instance, a.Rows, a.Row); kept {
-			alerts = append(alerts, Alert{a.Query.Name, a.Query.Columns, row, a.Firing, a.Since, a.Due})
+		list := &pending
+		if a.Firing {
+			list = &firing
+		}
+		if list.Total++; list.Total <= most {
+			row := copies.copy(a.Query, a.Instance, a.Rows, a.Row)
+			list.Alerts = append(list.Alerts, Alert{a.Query.Name, a.Query.Columns, row, a.Firing, a.Since, a.Due})
 		}
 	}
 	for e := range m.engines() {
 		e.Alerts(visit)
 	}
-	return alerts
+	return pending, firing
 }

@@ -9,43 +9,32 @@ import (
 
 // A copier takes rows out of the engine's buffers, with the names of their instances.
 type copier struct {
-	keep      func(*Instance) bool
-	instances map[instanceKey]*Instance // nil for one that is not kept
+	instances map[instanceKey]*Instance
 	batch     *column.Batch
 }
 
 type instanceKey struct{ query, instance uint32 }
 
-func newCopier(keep func(*Instance) bool) *copier {
-	return &copier{keep: keep, instances: map[instanceKey]*Instance{}}
-}
+func newCopier() *copier { return &copier{instances: map[instanceKey]*Instance{}} }
 
-func (c *copier) copy(q *engine.Query, instance uint32, rows *column.Batch, at int) (row Row, kept bool) {
-	if row.Instance, kept = c.name(q, instance); !kept {
-		return row, false
-	}
+func (c *copier) copy(q *engine.Query, instance uint32, rows *column.Batch, at int) Row {
 	sameType := func(a, b column.Vector) bool { return a.Type == b.Type }
 	if c.batch == nil || !slices.EqualFunc(c.batch.Columns, rows.Columns, sameType) {
 		c.batch = column.NewBatch(rows.Types()...)
 	}
-	row.Batch, row.At = c.batch, c.batch.Len
 	c.batch.AppendRow(rows, at)
-	return row, true
+	return Row{c.batch, c.batch.Len - 1, c.name(q, instance)}
 }
 
-func (c *copier) name(q *engine.Query, instance uint32) (named *Instance, kept bool) {
+func (c *copier) name(q *engine.Query, instance uint32) *Instance {
 	if !q.Template {
-		return nil, c.keep(nil)
+		return nil
 	}
 	key := instanceKey{q.ID, instance}
-	named, known := c.instances[key]
-	if !known {
-		if named = new(nameInstance(q, instance)); !c.keep(named) {
-			named = nil
-		}
-		c.instances[key] = named
+	if c.instances[key] == nil {
+		c.instances[key] = new(nameInstance(q, instance))
 	}
-	return named, named != nil
+	return c.instances[key]
 }
 
 func nameInstance(q *engine.Query, instance uint32) Instance {

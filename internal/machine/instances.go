@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -169,18 +170,27 @@ func (m *Machine) Instance(template, id string) (state InstanceState, found bool
 	return state, found, nil
 }
 
-// Instances returns up to size of a template's instances that keep accepts, from a place in their order, and the place
-// to go on from, which is 0 at the end. An instance keeps its place until it is removed. keep may not call the machine.
-func (m *Machine) Instances(template string, from, size int, keep func(*InstanceState) bool) (page []InstanceState, next int, err error) {
-	const stride = 4096 // looked at with no pause for rows
+// Templates returns the names of the templates, in order.
+func (m *Machine) Templates() []string {
+	m.defining.Lock() // rows flow on, however many queries there are
+	defer m.defining.Unlock()
+	return m.catalog.Templates()
+}
+
+// Instances returns up to size of the instances of a template that are picked, from a place in their order, and the place
+// to go on from, which is 0 at the end. An instance keeps its place until it is removed. Once ctx ends it looks no further.
+func (m *Machine) Instances(ctx context.Context, template string, from, size int, pick Pick) (page []InstanceState, next int, err error) {
+	const stride = 16_384 // looked at with no pause for rows
+	k := pick.picker()
 	for {
-		if page, from, err = m.scanInstances(template, from, from+stride, page, size, keep); err != nil || from == 0 || len(page) == size {
+		page, from, err = m.scanInstances(template, from, from+stride, page, size, k)
+		if err != nil || from == 0 || len(page) == size || ctx.Err() != nil {
 			return page, from, err
 		}
 	}
 }
 
-func (m *Machine) scanInstances(template string, at, end int, page []InstanceState, size int, keep func(*InstanceState) bool) ([]InstanceState, int, error) {
+func (m *Machine) scanInstances(template string, at, end int, page []InstanceState, size int, k *picker) ([]InstanceState, int, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t, err := m.template(template)
@@ -192,11 +202,8 @@ func (m *Machine) scanInstances(template string, at, end int, page []InstanceSta
 		if at == end || len(page) == size {
 			return page, at, nil
 		}
-		if !q.Has(uint32(at)) {
-			continue
-		}
-		if state := describeInstance(q, uint32(at)); keep(&state) {
-			page = append(page, state)
+		if q.Has(uint32(at)) && k.takes(q, uint32(at)) {
+			page = append(page, describeInstance(q, uint32(at)))
 		}
 	}
 	return page, 0, nil

@@ -13,7 +13,7 @@ func readingKey(key string, step int) string {
 
 // read notes what a relation holds at step n.
 func (d *driver) read(q *query, n int) error {
-	contents, err := d.machine.QueryContents(q.name, func(*machine.Instance) bool { return true }, func(string) {})
+	contents, err := d.machine.QueryContents(q.name, machine.Pick{}, 1<<30, func(string) {})
 	held := map[string][]row{}
 	for _, r := range contents.Rows {
 		key := q.name

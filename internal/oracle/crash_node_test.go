@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -109,7 +110,7 @@ func (n *node) stored(view string) []string {
 
 // everything returns all that a client can read.
 func (n *node) everything() []string {
-	m, everyone := n.machine, func(*machine.Instance) bool { return true }
+	m := n.machine
 	lines, _ := n.resultsAfter(0)
 	add := func(name string, contents machine.Contents) {
 		from := len(lines)
@@ -124,13 +125,13 @@ func (n *node) everything() []string {
 			add(e.Name, held)
 		} else if held, ok := m.WindowContents(e.Name); ok {
 			add(e.Name, held)
-		} else if held, err := m.QueryContents(e.Name, everyone, func(string) {}); err == nil {
+		} else if held, err := m.QueryContents(e.Name, machine.Pick{}, 1<<30, func(string) {}); err == nil {
 			add(e.Name, held)
 		}
 		if e.Kind == "view" {
 			lines = append(lines, n.stored(e.Name)...)
 		}
-		instances, _, _ := m.Instances(e.Name, 0, 1<<20, func(*machine.InstanceState) bool { return true })
+		instances, _, _ := m.Instances(context.Background(), e.Name, 0, 1<<20, machine.Pick{})
 		for _, in := range instances {
 			lines = append(lines, fmt.Sprint(e.Name, " has ", in))
 		}
@@ -140,7 +141,8 @@ func (n *node) everything() []string {
 		lines = append(lines, fmt.Sprint(e.Name, " rejected ", len(m.Rejected(e.Name))))
 	}
 	from := len(lines)
-	for _, a := range m.Alerts(func(string) bool { return true }, everyone) {
+	pending, firing := m.Alerts(func(string) bool { return true }, machine.Pick{}, 1<<30)
+	for _, a := range append(pending.Alerts, firing.Alerts...) {
 		lines = append(lines, fmt.Sprint(a.Query, " alerts ", a.Row.Instance, rowOf(a.Row.Batch, a.Row.At), a.Firing, a.Since, a.Due))
 	}
 	slices.Sort(lines[from:])

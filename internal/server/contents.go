@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -20,12 +21,12 @@ func (s *Server) getRelationRows(kind string) handler {
 		if err != nil {
 			return err
 		}
-		want, err := readWanted(r, "id", anyTag)
+		want, err := readWanted(r, "id", anyTag, "limit")
 		if err := cmp.Or(err, want.fits(q)); err != nil {
 			return err
 		}
 		var seq uint64
-		contents, err := s.options.Machine.QueryContents(q.Name, want.keeps, func(name string) { seq = s.options.Results.Seq(name) })
+		contents, err := s.options.Machine.QueryContents(q.Name, want.pick(), want.most(), func(name string) { seq = s.options.Results.Seq(name) })
 		switch {
 		case errors.Is(err, machine.ErrNoContents):
 			list := "queries"
@@ -48,7 +49,8 @@ func (s *Server) getRelationRows(kind string) handler {
 // getStoredRows returns the handler for the rows of a table or a window (the kind). These give no results, so there is no seq.
 func (s *Server) getStoredRows(kind string, take func(*machine.Machine, string) (machine.Contents, bool)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if _, err := readWanted(r); err != nil {
+		want, err := readWanted(r, "limit")
+		if err != nil {
 			return err
 		}
 		contents, found := take(s.options.Machine, r.PathValue("name"))
@@ -60,12 +62,15 @@ func (s *Server) getStoredRows(kind string, take func(*machine.Machine, string) 
 		case contents.Err != nil:
 			return contents.Err
 		}
-		s.writeContents(w, r, contents, "")
+		s.writeContents(w, r, contents.Limit(want.most()), "")
 		return nil
 	}
 }
 
 func (s *Server) writeContents(w http.ResponseWriter, r *http.Request, contents machine.Contents, more string) {
+	if contents.Omitted > 0 {
+		more += `,"omitted":` + strconv.Itoa(contents.Omitted)
+	}
 	s.writeLongList(w, r, "rows", len(contents.Rows), more, func(text []byte, i int) []byte {
 		row := contents.Rows[i]
 		// The underscore keeps these apart from the query's own columns, as in CSV output.
@@ -74,20 +79,25 @@ func (s *Server) writeContents(w http.ResponseWriter, r *http.Request, contents 
 }
 
 func (s *Server) getAlerts(w http.ResponseWriter, r *http.Request) error {
-	want, err := readWanted(r, "query", "state", "id", anyTag)
+	want, err := readWanted(r, "query", "state", "id", anyTag, "limit")
 	if err != nil {
 		return err
 	}
 	if want.Match == nil {
 		want.Match = everyQuery
 	}
-	alerts := slices.DeleteFunc(s.options.Machine.Alerts(want.Match, want.keeps), func(a machine.Alert) bool {
+	pending, firing := s.options.Machine.Alerts(want.Match, want.pick(), want.most())
+	alerts := slices.DeleteFunc(append(firing.Alerts, pending.Alerts...), func(a machine.Alert) bool {
 		return want.state != "" && want.state != alertState(a)
 	})
+	totals := ""
+	if want.limit > 0 {
+		totals = fmt.Sprintf(`,"pending":%d,"firing":%d`, pending.Total, firing.Total)
+	}
 	slices.SortStableFunc(alerts, func(a, b machine.Alert) int {
 		return cmp.Or(cmp.Compare(a.Query, b.Query), cmp.Compare(a.Since, b.Since))
 	})
-	s.writeLongList(w, r, "alerts", len(alerts), "", func(text []byte, i int) []byte {
+	s.writeLongList(w, r, "alerts", len(alerts), totals, func(text []byte, i int) []byte {
 		a := alerts[i]
 		text = append(appendJSONString(append(text, `{"query":`...), a.Query), ',')
 		text = append(appendInstance(text, "", a.Row.Instance), `"state":"`+alertState(a)...)

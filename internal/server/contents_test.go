@@ -49,6 +49,7 @@ func TestRowsAndAlertsTellWhatHoldsNow(t *testing.T) {
 		{"alerts", `200 {"alerts":[` + firing + "," + pending + `]}`},
 		{"alerts?state=pending&query=h*", `200 {"alerts":[` + pending + `]}`},
 		{"alerts?tag.team=red", `200 {"alerts":[` + firing + `]}`},
+		{"alerts?limit=1&id=high", `200 {"alerts":[` + pending + `],"pending":1,"firing":0}`},
 		{"alerts?query=rooms", `200 {"alerts":[]}`},
 		{"alerts?state=on", `400 …pending or firing"}`},
 	} {
@@ -99,5 +100,21 @@ func TestRowsAreTheSumOfTheResultsUpToTheirSeq(t *testing.T) {
 		if !maps.Equal(got, sums[s.Seq]) {
 			t.Fatalf("at seq %d the rows were %v, and the results add up to %v", s.Seq, got, sums[s.Seq])
 		}
+	}
+}
+
+func TestALimitCutsRowsAndAlertsShortAndCountsTheRest(t *testing.T) {
+	r := newRig(t, results.Limits{})
+	r.addRules(relations)
+	r.expect("POST /v1/tables/listings", "sym,sector\nA,a\nB,b\nC,c", "200 …")
+	r.expect("POST /v1/streams/heat", "ts,room,c\n1,a,30\n1,b,30\n1,c,30\n15,a,40\n15,b,40\n16,d,0", "200 …")
+	for _, c := range [][2]string{
+		{"tables/listings/rows?limit=1", `200 {"rows":[{"sym":"A","sector":"a"}],"omitted":2}`},
+		{"queries/hot/rows?limit=1", `200 {"rows":[{"_id":"low","_tags":{"team":"red"},"room":"a"}],"seq":3,"omitted":2}`},
+		{"queries/hot/rows?limit=3", `200 {"rows":[…],"seq":3}`},
+		{"alerts?limit=1", `200 {"alerts":[{…"firing"…},{…"pending"…"row":{"room":"a"}}],"pending":2,"firing":3}`},
+		{"alerts?limit=0", `400 …from 1 to 10000"}`},
+	} {
+		r.expect("GET /v1/"+c[0], "", c[1])
 	}
 }

@@ -20,8 +20,35 @@ paths:
         - $ref: "#/components/parameters/alertState"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tags"
+        - $ref: "#/components/parameters/mostAlerts"
       responses:
         "200": {$ref: "#/components/responses/Alerts"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/instances:
+    get:
+      operationId: searchInstances
+      tags: [instances]
+      x-role: read
+      summary: List or search the instances of all templates
+      parameters:
+        - $ref: "#/components/parameters/page"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/instanceState"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/tags"
+        - $ref: "#/components/parameters/params"
+        - $ref: "#/components/parameters/search"
+      responses:
+        "200":
+          description: A page of instances, each with its template's name as `query`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [instances]
+                properties:
+                  instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
+                  next: {type: string, description: Absent from the last page.}
         default: {$ref: "#/components/responses/Error"}
   /v1/openapi.yaml:
     get:
@@ -100,6 +127,8 @@ paths:
         - $ref: "#/components/parameters/instanceState"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tags"
+        - $ref: "#/components/parameters/params"
+        - $ref: "#/components/parameters/search"
       responses:
         "200": {$ref: "#/components/responses/Instances"}
         default: {$ref: "#/components/responses/Error"}
@@ -148,6 +177,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tags"
+        - $ref: "#/components/parameters/mostRows"
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
@@ -340,6 +370,8 @@ paths:
       tags: [results]
       x-role: read
       summary: Get a table's rows
+      parameters:
+        - $ref: "#/components/parameters/mostRows"
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
@@ -473,6 +505,8 @@ paths:
       tags: [results]
       x-role: read
       summary: Get a view's rows, and the seq to follow on from
+      parameters:
+        - $ref: "#/components/parameters/mostRows"
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
@@ -525,6 +559,8 @@ paths:
       tags: [results]
       x-role: read
       summary: Get a materialized window's rows
+      parameters:
+        - $ref: "#/components/parameters/mostRows"
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
@@ -707,6 +743,16 @@ components:
       schema: {type: array, items: {type: string}}
     page: {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+    mostRows: {name: limit, in: query, description: At most so many rows., schema: {type: integer, minimum: 1, maximum: 10000}}
+    mostAlerts: {name: limit, in: query, description: At most so many of each state., schema: {type: integer, minimum: 1, maximum: 10000}}
+    search: {name: search, in: query, description: "A part of an instance's id, or the whole value of a tag or a parameter.", schema: {type: string}}
+    params:
+      name: params
+      in: query
+      description: Only the instances with these values of parameters, each sent as `param.NAME=VALUE`.
+      style: form
+      explode: true
+      schema: {type: object, propertyNames: {pattern: '^param\..'}, additionalProperties: {type: string}}
     nameGlob: {name: name, in: query, description: Only the names that match one of these globs., schema: {type: array, items: {type: string}}}
     instanceState: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
     alertState: {name: state, in: query, schema: {enum: [pending, firing]}}
@@ -850,6 +896,7 @@ components:
             properties:
               rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
               seq: {type: integer, description: The last result that the rows include. Tables and windows have none.}
+              omitted: {type: integer, description: "The rows beyond `limit`, if there are any."}
     Alerts:
       description: An entry for each key of each instance.
       content:
@@ -858,6 +905,8 @@ components:
             type: object
             required: [alerts]
             properties:
+              pending: {type: integer, description: "With `limit`, how many are pending in all."}
+              firing: {type: integer, description: "With `limit`, how many are firing in all."}
               alerts:
                 type: array
                 items:

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"github.com/eddyq/eddyq/internal/engine"
 )
 
 const (
@@ -26,13 +28,13 @@ func readPage(r *http.Request, filters ...string) (page, error) {
 		case "after":
 			p.after = value
 		case "limit":
-			if p.size, err = strconv.Atoi(value); err != nil || p.size < 1 || p.size > largestPage {
-				return refusalf(http.StatusBadRequest, "limit cannot be %q: give a number from 1 to %d", value, largestPage)
-			}
+			p.size, err = readLimit(value)
 		case "state":
-			if p.state = value; !slices.Contains(instanceStates[:], value) {
+			cause := slices.Index(instanceStates[:], value)
+			if cause < 0 {
 				return refusalf(http.StatusBadRequest, "state cannot be %q: give one of %s", value, some(instanceStates[:]))
 			}
+			p.cause = new(engine.Cause(cause))
 		case "name":
 			p.Match, err = anyGlob(key, values)
 		default:
@@ -41,4 +43,12 @@ func readPage(r *http.Request, filters ...string) (page, error) {
 		return err
 	})
 	return p, err
+}
+
+func readLimit(value string) (int, error) {
+	limit, err := strconv.Atoi(value)
+	if err != nil || limit < 1 || limit > largestPage {
+		return 0, refusalf(http.StatusBadRequest, "limit cannot be %q: give a number from 1 to %d", value, largestPage)
+	}
+	return limit, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
@@ -16,6 +15,7 @@ func (s *Server) paramRoutes() []route {
 	return []route{
 		{http.MethodPost, "/v1/queries/{name}/params", roleParams, s.write(s.postParams), "Adds, replaces or removes a template's instances."},
 		{http.MethodGet, "/v1/queries/{name}/params", roleRead, s.listParams, "Lists a template's instances."},
+		{http.MethodGet, "/v1/instances", roleRead, s.listInstances, "Lists or searches the instances of all templates."},
 		{http.MethodGet, "/v1/queries/{name}/params/{id...}", roleRead, s.getParam, "One instance, and why it retired."},
 		{http.MethodDelete, "/v1/queries/{name}/params/{id...}", roleParams, s.write(s.deleteParam), "Removes one instance."},
 	}
@@ -77,38 +77,16 @@ func (s *Server) getParam(w http.ResponseWriter, r *http.Request) error {
 		return noInstance(r)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(append(appendInstanceState(nil, &instance), '\n')) // it fails only if the client has left
-	return nil
-}
-
-func (s *Server) listParams(w http.ResponseWriter, r *http.Request) error {
-	page, err := readPage(r, "state", "id", anyTag)
-	if err != nil {
-		return err
-	}
-	from, err := strconv.ParseUint(page.after, 10, 31)
-	if err != nil && page.after != "" {
-		return refusalf(http.StatusBadRequest, "after cannot be %q: give the next of the page before", page.after)
-	}
-	list, next, err := s.options.Machine.Instances(r.PathValue("name"), int(from), page.size, func(i *machine.InstanceState) bool {
-		return (page.state == "" || page.state == instanceStates[i.Retired]) && page.keeps(&i.Instance)
-	})
-	if err != nil {
-		return s.explainChange(r, err)
-	}
-	more := ""
-	if next > 0 {
-		more = `,"next":"` + strconv.Itoa(next) + `"`
-	}
-	s.writeLongList(w, r, "params", len(list), more, func(text []byte, i int) []byte { return appendInstanceState(text, &list[i]) })
+	_, _ = w.Write(append(appendInstanceState([]byte("{"), &instance), '\n')) // it fails only if the client has left
 	return nil
 }
 
 // instanceStates names where an instance stands, by the cause of its retirement.
 var instanceStates = [...]string{0: "running", engine.Fired: "fired", engine.Expired: "expired", engine.Failed: "failed"}
 
+// appendInstanceState appends the members of an instance to an open object, and closes it.
 func appendInstanceState(text []byte, i *machine.InstanceState) []byte {
-	text = append(appendInstance(append(text, '{'), "", &i.Instance), `"state":"`+instanceStates[i.Retired]+`"`...)
+	text = append(appendInstance(text, "", &i.Instance), `"state":"`+instanceStates[i.Retired]+`"`...)
 	if i.Reason != "" {
 		text = appendJSONString(append(text, `,"reason":`...), i.Reason)
 	}

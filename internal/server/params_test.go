@@ -1,6 +1,8 @@
 package server_test
 
 import (
+	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/server/results"
@@ -40,4 +42,47 @@ func TestInstancesComeAndGo(t *testing.T) {
 	r.expect("POST /v1/queries/alert/params", "id,level\na,1\n", "409 …has its params at rules.yaml…")
 	r.expect("DELETE /v1/queries/alert/params/u1", "", "409 …")
 	r.expect("GET /v1/queries/alert/params/u1", "", "200 …")
+}
+
+func TestInstancesAreFoundInEveryTemplate(t *testing.T) {
+	r := newRig(t, results.Limits{})
+	r.addRules(`queries: [{name: watch, sql: "SELECT price FROM trades WHERE sym = :sym AND price > :level"}]`)
+	r.expect("POST /v1/queries/watch/params", "id,sym,level,who\nw1,ACME,10,ann\nw2,COG,2.5,Initech\nu10,ann,10.0,bo", "200 …")
+	for search, want := range map[string]string{
+		"":                             "alert/u1 alert/u2 watch/w1 watch/w2 watch/u10",
+		"search=u1":                    "alert/u1 watch/u10",
+		"search=Initech":               "alert/u2 watch/w2",
+		"search=Init":                  "",
+		"search=ann":                   "watch/w1 watch/u10",
+		"search=2.50":                  "watch/w2",
+		"id=u1&id=w2":                  "alert/u1 watch/w2",
+		"param.level=10":               "alert/u2 watch/w1 watch/u10",
+		"param.level=10&tag.who=ann":   "watch/w1",
+		"param.sym=ann&param.sym=COG":  "watch/w2 watch/u10",
+		"param.level=high":             "",
+		"param.level=10&state=expired": "",
+	} {
+		for _, limit := range []string{"1", "2", "100"} {
+			var found []string
+			for after, more := "", true; more; more = after != "" {
+				var page struct {
+					Instances []struct{ Query, ID string }
+					Next      string
+				}
+				answer := r.send("GET /v1/instances?"+search+"&limit="+limit+"&after="+after, nil)
+				if err := json.Unmarshal([]byte(strings.TrimPrefix(answer, "200 ")), &page); err != nil {
+					t.Fatal(answer)
+				}
+				for _, i := range page.Instances {
+					found = append(found, i.Query+"/"+i.ID)
+				}
+				after = page.Next
+			}
+			if got := strings.Join(found, " "); got != want {
+				t.Errorf("%s in pages of %s finds %q, not %q", search, limit, got, want)
+			}
+		}
+	}
+	r.expect("GET /v1/queries/watch/params?search=COG", "", `200 {"params":[{"id":"w2",…"level":2.5}}]}`)
+	r.expect("GET /v1/instances?after=watch", "", `400 …give the next of the page before"}`)
 }

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"path"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/munnerz/goautoneg"
 
+	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/results"
 )
@@ -18,10 +21,17 @@ import (
 // wanted is what a request that reads asks for.
 type wanted struct {
 	results.Selection
-	state string // of alerts or instances; empty for all
+	state  string // of alerts; empty for all
+	limit  int    // of rows or alerts; 0 for all
+	cause  *engine.Cause
+	params map[string][]string
+	search string
 }
 
-const anyTag = "tag.NAME"
+const (
+	anyTag   = "tag.NAME"
+	anyParam = "param.NAME"
+)
 
 // readWanted reads a request's parameters, of which the route takes those named.
 func readWanted(r *http.Request, takes ...string) (wanted, error) {
@@ -30,7 +40,7 @@ func readWanted(r *http.Request, takes ...string) (wanted, error) {
 	return want, err
 }
 
-// read takes in the tags, and gives set the other parameters that the route takes.
+// read takes in the tags and parameters of instances, and gives set the other parameters that the route takes.
 // It refuses the rest, as a misspelled one would silently give the wrong results.
 func (want *wanted) read(r *http.Request, takes []string, set func(key string, values []string) error) error {
 	values, err := url.ParseQuery(r.URL.RawQuery)
@@ -47,6 +57,11 @@ func (want *wanted) read(r *http.Request, takes []string, set func(key string, v
 				want.Tags = map[string][]string{}
 			}
 			want.Tags[tag] = values[key]
+		} else if param, isParam := strings.CutPrefix(key, "param."); isParam && param != "" && slices.Contains(takes, anyParam) {
+			if want.params == nil {
+				want.params = map[string][]string{}
+			}
+			want.params[param] = values[key]
 		} else if !slices.Contains(takes, key) {
 			return refusalf(http.StatusBadRequest, "unknown parameter %q: %s", key, suggest(key, takes, "this route takes "+some(takes)))
 		} else if err := set(key, values[key]); err != nil {
@@ -72,6 +87,10 @@ func (want *wanted) set(key string, values []string) (err error) {
 		if want.state = value; value != "pending" && value != "firing" {
 			return refusalf(http.StatusBadRequest, "state cannot be %q: give pending or firing", value)
 		}
+	case "limit":
+		want.limit, err = readLimit(value)
+	case "search":
+		want.search = value
 	case "id":
 		want.IDs = values
 	case "query":
@@ -110,18 +129,11 @@ func (want *wanted) fits(q *machine.Query) error {
 	return nil
 }
 
-// keeps reports whether an instance is wanted. An ordinary query has a nil one.
-func (want *wanted) keeps(instance *machine.Instance) bool {
-	if instance == nil {
-		return want.All()
-	}
-	for name, values := range want.Tags {
-		if !slices.ContainsFunc(instance.Tags, func(t machine.Tag) bool { return t.Name == name && slices.Contains(values, t.Value) }) {
-			return false
-		}
-	}
-	return len(want.IDs) == 0 || slices.Contains(want.IDs, instance.ID)
+func (want *wanted) pick() machine.Pick {
+	return machine.Pick{IDs: want.IDs, Tags: want.Tags, Params: want.params, Search: want.search, State: want.cause}
 }
+
+func (want *wanted) most() int { return cmp.Or(want.limit, math.MaxInt) }
 
 const (
 	linesType  = "application/x-ndjson"
