@@ -38,11 +38,26 @@ type generator struct {
 	spread int64   // of the ordinary numbers
 	params []param // of the condition in the making
 	inline bool    // write every constant in, with no parameters
+	few    map[column.Type][]column.Value
 }
 
 func oneOf[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
+// narrow leaves n values of each type to draw from.
+func (g *generator) narrow(n int) {
+	few := map[column.Type][]column.Value{}
+	for _, t := range types {
+		for len(few[t]) < n {
+			few[t] = append(few[t], g.value(t))
+		}
+	}
+	g.few = few
+}
+
 func (g *generator) value(t column.Type) column.Value {
+	if g.few != nil {
+		return oneOf(g, g.few[t]...)
+	}
 	edge, n := g.IntN(5) == 0, g.Int64N(2*g.spread+1)-g.spread
 	switch {
 	case g.IntN(25) == 0:

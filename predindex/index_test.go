@@ -68,6 +68,26 @@ func TestLargeTemplatesAgreeWithAScan(t *testing.T) {
 	})
 }
 
+// Random values seldom pass several equalities at once, and only those that do show how an anchor combines them.
+func TestConjunctionsOverFewValuesAgreeWithAScan(t *testing.T) {
+	forPolicies(t, func(t *testing.T, policy eddy.Policy, random *rand.Rand) {
+		for range 60 {
+			r := newTrial(t, policy, random)
+			r.g.narrow(2 + r.g.IntN(5))
+			var all []*plan.Expr
+			for range 2 + r.g.IntN(3) {
+				if r.g.inline = r.g.IntN(3) == 0; r.g.IntN(3) == 0 {
+					all = append(all, oneOf(r.g, terms...).make(r.g))
+				} else {
+					all = append(all, r.g.compare(r.g.subject(), plan.Equal))
+				}
+			}
+			r.add(Condition{Where: is(plan.And, all...)}, 1+r.g.IntN(300))
+			r.check(0, 100)
+		}
+	})
+}
+
 // churn adds and removes queries between batches, so that tiers merge, purges come and member numbers are reused.
 func (r *trial) churn(steps int, condition func() Condition, check func()) {
 	for range steps {

@@ -26,7 +26,7 @@ func TestSortAgreesWithAStableSort(t *testing.T) {
 		for _, n := range []int{0, 1, 2, smallCount - 1, smallCount, smallCount + 1, 3000, 257} {
 			got := make([]Item, n)
 			for i := range got {
-				got[i] = Item{key(i), int32(i)}
+				got[i] = Item{Key: key(i), Index: int32(i), Part: int32(i % 3)}
 			}
 			want := slices.Clone(got)
 			slices.SortStableFunc(want, func(a, b Item) int { return cmp.Compare(a.Key, b.Key) })

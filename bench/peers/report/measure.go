@@ -20,7 +20,7 @@ type contender struct {
 	title string
 	// passes multiplies the time that it is given. Only a short input would make eddyq's drift change more often,
 	// or its first reviews of anchors count for more, while the others run at one pace from the first row.
-	passes time.Duration
+	passes int
 }
 
 // eddyq comes first, and the index by hand last. Those between are the peers.
@@ -108,7 +108,7 @@ func measure(e effort, w bench.Workload, contenders []contender, progress io.Wri
 // plan returns the rows for a contender's next size, from its cells at the sizes so far, or else why it gets none.
 // Rows come in halvings of the most, so that contenders often share a trial.
 func (c contender) plan(e effort, fewest int, past []cell) (int, gap) {
-	last, pass := past[len(past)-1], c.passes*e.pass
+	last, pass := past[len(past)-1], time.Duration(c.passes)*e.pass
 	if last.rate == 0 {
 		return 0, last.gap
 	}

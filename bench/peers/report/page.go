@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/eddyq/eddyq/bench"
 )
@@ -149,7 +150,7 @@ func (r *report) writeMethod(p *strings.Builder) {
 - Each figure is one pass over at most %s rows, after the queries are loaded. The rows are halved until the pass should take
   under %v, or %v for eddyq and the index by hand. Every pass counted as many results as that index does in the same rows.
 - Decode, in millions of rows a second: %s.
-`, processor(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), versions(), commas(r.rows), r.pass, contenders[0].passes*r.pass, strings.Join(decodes, ", "))
+`, processor(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), versions(), commas(r.rows), r.pass, time.Duration(contenders[0].passes)*r.pass, strings.Join(decodes, ", "))
 }
 
 func processor() string {
