@@ -37,6 +37,14 @@ type anchorKey struct {
 	needs lineage.Sources
 }
 
+func (l *layout) anchorKey(s *shape, f *filing) anchorKey {
+	key := anchorKey{needs: f.needs | lineage.Only(l.start)}
+	for k, test := range f.keys {
+		key.keys[k] = s.tests[test].tester.about().id
+	}
+	return key
+}
+
 // A draft gathers the parts for one file.
 type draft struct {
 	parts   []draftPart
@@ -58,10 +66,7 @@ func (l *layout) newSegment(t *tier) *segment {
 	for i, p := range t.parts {
 		s.filings[i] = l.file(p.shape, p.size(), l.selectivity(p))
 		f := &s.filings[i]
-		key := anchorKey{needs: f.needs | lineage.Only(l.start)}
-		for k, test := range f.keys {
-			key.keys[k] = p.shape.tests[test].tester.about().id
-		}
+		key := l.anchorKey(p.shape, f)
 		if d := open[key]; d == nil || !d.add(p, f) {
 			d = new(draft)
 			d.add(p, f)

@@ -143,7 +143,7 @@ func (x *Index) newSubject(e *plan.Expr, kind stats.Kind) subject {
 	x.subjects++
 	return subject{
 		id: x.subjects, label: x.config.Label(e), kind: kind,
-		needs: lineage.Sources(e.Items()), program: expr.Compile(e), space: x.space,
+		needs: lineage.Sources(e.Items()), written: e, program: expr.Compile(e), space: x.space,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/eddyq/eddyq/internal/expr"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/lineage"
+	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // Estimates in nanoseconds.
@@ -35,6 +36,7 @@ type subject struct {
 	label   string
 	kind    stats.Kind
 	needs   lineage.Sources
+	written *plan.Expr
 	program *expr.Program
 	slots   int // that have a term on it
 	space   *Workspace

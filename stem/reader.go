@@ -91,15 +91,20 @@ func without[T comparable](list []T, x T) []T {
 // Weight estimates the bytes of the rows that r alone would make its SteM hold. They are all that it has seen if kept is set.
 func (r *Reader) Weight(kept bool) int {
 	rows, bytes, _ := r.stem.Usage()
+	return r.Holds(kept) * (bytes / max(rows, 1))
+}
+
+// Holds counts those rows.
+func (r *Reader) Holds(kept bool) int {
 	first := r.Entered(*r.clock)
 	if kept || r.probed || r.view.spec.Bounded() {
 		first = r.Oldest(*r.clock)
 	}
-	held := rows - first
+	held := r.stem.Rows().Len - first
 	for _, leave := range r.Leaves()[min(first, len(r.Leaves())):] {
 		if leave <= *r.clock {
 			held--
 		}
 	}
-	return held * (bytes / max(rows, 1))
+	return held
 }

@@ -23,13 +23,14 @@ import (
 
 // commands is the command line. Each command has a method Run(*console) error.
 type commands struct {
-	Run    runCommand    `cmd:"" help:"Run the rules over files, and print the results."`
-	Query  queryCommand  `cmd:"" help:"Run one query over files, with no rule file."`
-	Infer  inferCommand  `cmd:"" help:"Print a stream's declaration, worked out from its rows."`
-	Check  checkCommand  `cmd:"" help:"Report the rules' errors and warnings, and what each query gives."`
-	Serve  serveCommand  `cmd:"" help:"Run the rules as an HTTP service."`
-	Backup backupCommand `cmd:"" help:"Copy the data of a running service into a new folder."`
-	Demo   demoCommand   `cmd:"" help:"Run the service on a generated market that drifts."`
+	Run     runCommand     `cmd:"" help:"Run the rules over files, and print the results."`
+	Query   queryCommand   `cmd:"" help:"Run one query over files, with no rule file."`
+	Infer   inferCommand   `cmd:"" help:"Print a stream's declaration, worked out from its rows."`
+	Check   checkCommand   `cmd:"" help:"Report the rules' errors and warnings, and what each query gives."`
+	Explain explainCommand `cmd:"" help:"Show the modules that a query uses, with whom it shares them, and its state."`
+	Serve   serveCommand   `cmd:"" help:"Run the rules as an HTTP service."`
+	Backup  backupCommand  `cmd:"" help:"Copy the data of a running service into a new folder."`
+	Demo    demoCommand    `cmd:"" help:"Run the service on a generated market that drifts."`
 
 	Schema     schemaCommand     `cmd:"" help:"Print the JSON Schema of rule files, for an editor."`
 	Completion completionCommand `cmd:"" help:"Print a script that gives a shell completion of eddyq's commands."`

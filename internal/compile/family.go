@@ -54,6 +54,7 @@ type Item struct {
 	// Disk is set for a DISK window. Reader then holds the stream's rows only until the clock has reached them.
 	Disk *stem.DiskReader
 
+	links   []stem.Link // of its probe
 	disk    *stem.Disk
 	window  window.Spec
 	outer   bool
@@ -147,6 +148,7 @@ func (g *Graph) indexItems(f *Family, joins []join) []predindex.Item {
 	items := make([]predindex.Item, len(f.Items))
 	for i, item := range f.Items {
 		var probe eddy.Module
+		f.Items[i].links = graph.links[i]
 		if f.isProbed(i) && item.Disk != nil {
 			probe = &stem.DiskProbe{
 				Label: item.Source.Name, Item: i, Reader: item.Disk, Links: graph.links[i], Allowed: graph.allows(i), Workspace: &g.probes,

@@ -15,6 +15,7 @@ type projection struct {
 	key       string
 	node      *Node
 	input     int // which of the node's
+	selected  []*plan.Expr
 	programs  []*expr.Program
 	cause     *expr.Program // or nil, for the driving row's place
 	constants keys.Shared
@@ -40,7 +41,7 @@ func (g *Graph) bindProjection(c *circuit, input int, params *column.Batch, slot
 		for i, e := range constants {
 			types[i] = e.Type
 		}
-		p := &projection{key: string(key), node: c.node, input: input, constants: keys.NewShared(types...)}
+		p := &projection{key: string(key), node: c.node, input: input, selected: shaped, constants: keys.NewShared(types...)}
 		for _, e := range shaped {
 			p.programs = append(p.programs, expr.Compile(e))
 		}

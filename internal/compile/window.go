@@ -71,11 +71,5 @@ func limit(e *plan.Expr, params []column.Value) int64 {
 }
 
 func constant(e *plan.Expr, params []column.Value) column.Value {
-	bound := e.Rewrite(func(part *plan.Expr) *plan.Expr {
-		if part.Op != plan.Param {
-			return nil
-		}
-		return plan.NewConst(params[part.Index])
-	})
-	return expr.Fold(bound).Value
+	return expr.Fold(e.With(params)).Value
 }

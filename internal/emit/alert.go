@@ -141,6 +141,9 @@ func (a *Alert) Weigh(add func(Owner, int)) {
 	a.keys.Weigh(a.Size(), func(id int32) int { return a.states[id].rows }, add)
 }
 
+// Count implements [Operator].
+func (a *Alert) Count(owner Owner) int { return a.keys.Count(owner) }
+
 // An AlertState is a key that is pending or firing.
 type AlertState struct {
 	Owner      Owner

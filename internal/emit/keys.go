@@ -147,6 +147,14 @@ func (k *Keys) Of(owner Owner) iter.Seq[int32] {
 	}
 }
 
+// Count returns the number of an owner's keys.
+func (k *Keys) Count(owner Owner) (n int) {
+	for range k.Of(owner) {
+		n++
+	}
+	return n
+}
+
 // Extend lengthens a list of state to one element for each key number.
 func Extend[T any](list []T, limit int) []T {
 	if limit > len(list) {

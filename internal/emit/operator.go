@@ -18,6 +18,8 @@ type Operator interface {
 	// Size estimates the bytes of its state, and Weigh shares that out among the owners, in any number of calls to add.
 	Size() int
 	Weigh(add func(Owner, int))
+	// Count returns how many keys it keeps for an owner; or how many rows, if it keeps a window.
+	Count(Owner) int
 	// Transfer writes its state between two spans, or reads it into an operator that has not run.
 	Transfer(*snap.Coder)
 }

@@ -66,3 +66,6 @@ func (t *Throttle) Size() int { return t.keys.Size(8) }
 
 // Weigh implements [Operator].
 func (t *Throttle) Weigh(add func(Owner, int)) { t.keys.Weigh(t.Size(), nil, add) }
+
+// Count implements [Operator].
+func (t *Throttle) Count(owner Owner) int { return t.keys.Count(owner) }

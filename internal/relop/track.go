@@ -14,6 +14,7 @@ import (
 type track struct {
 	groups
 	window.Window
+	limits window.Spec
 	lane   uint32
 	floor  int64
 	first  int // the row at the floor

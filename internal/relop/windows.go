@@ -44,7 +44,7 @@ func NewWindows(spec *plan.Node, types []column.Type) *Windows {
 
 // Open adds a lane, which sees the rows from a position on. None of them may have come yet.
 func (w *Windows) Open(lane uint32, spec window.Spec, floor int64) {
-	t := &track{groups: newGroups(w.spec, w.log.Rows, InOrder), Window: window.New(&w.log, spec), lane: lane, floor: floor}
+	t := &track{groups: newGroups(w.spec, w.log.Rows, InOrder), Window: window.New(&w.log, spec), limits: spec, lane: lane, floor: floor}
 	t.screen.aim(nil, nil, nil)
 	w.tracks, w.byLane[lane] = append(w.tracks, t), t
 }

@@ -33,7 +33,7 @@ func (s *Server) withBody(r *http.Request, use func(text []byte) error) error {
 			return refusalf(http.StatusBadRequest, "cannot read the body: %v", err)
 		}
 		if text.Len() > limit {
-			return explain(fmt.Errorf("%w of %d bytes", codec.ErrInputSize, limit))
+			return explainFault(fmt.Errorf("%w of %d bytes", codec.ErrInputSize, limit))
 		}
 		if err := held.grow(text.Len()); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (s *Server) explainChange(r *http.Request, err error) error {
 		return answer
 	}
 	if _, ok := errors.AsType[*codec.Error](err); ok {
-		return explain(err)
+		return explainFault(err)
 	}
 	switch {
 	case errors.Is(err, machine.ErrNoQuery):

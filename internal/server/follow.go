@@ -15,6 +15,8 @@ func (s *Server) readerRoutes() []route {
 		{http.MethodGet, "/v1/results", roleRead, s.getManyResults, "The results of the queries that match query=GLOB."},
 		{http.MethodGet, "/v1/queries/{name}/rows", roleRead, s.getRelationRows("query"), "A relation's rows, and the seq to follow on from."},
 		{http.MethodGet, "/v1/views/{name}/rows", roleRead, s.getRelationRows("view"), "A view's rows, and the seq to follow on from."},
+		{http.MethodGet, "/v1/queries/{name}/plan", roleRead, s.getPlan("query"), "The modules that a query uses, with whom it shares them, and its state."},
+		{http.MethodGet, "/v1/views/{name}/plan", roleRead, s.getPlan("view"), "A view's plan."},
 		{http.MethodGet, "/v1/tables/{name}/rows", roleRead, s.getStoredRows("table", (*machine.Machine).TableContents), "A table's rows."},
 		{http.MethodGet, "/v1/windows/{name}/rows", roleRead, s.getStoredRows("window", (*machine.Machine).WindowContents), "A window's rows."},
 		{http.MethodGet, "/v1/alerts", roleRead, s.getAlerts, "What is pending and what is firing."},

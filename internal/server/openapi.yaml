@@ -167,6 +167,18 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Results"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}/plan:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getQueryPlan
+      tags: [definitions]
+      x-role: read
+      summary: Get the modules that a query uses, with whom it shares them, and its state
+      parameters:
+        - {name: id, in: query, description: The instance of a template to show. The default is the first that is running., schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Plan"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/queries/{name}/rows:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -497,6 +509,18 @@ paths:
         - $ref: "#/components/parameters/follow"
       responses:
         "200": {$ref: "#/components/responses/Results"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/plan:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getViewPlan
+      tags: [definitions]
+      x-role: read
+      summary: Get the modules that a view uses, with whom it shares them, and its state
+      parameters:
+        - {name: id, in: query, description: The instance of a template to show. The default is the first that is running., schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Plan"}
         default: {$ref: "#/components/responses/Error"}
   /v1/views/{name}/rows:
     parameters: [{$ref: "#/components/parameters/name"}]
@@ -886,6 +910,19 @@ components:
       content:
         application/x-ndjson: {schema: {$ref: "#/components/schemas/Line"}}
         text/event-stream: {schema: {type: string}}
+    Plan:
+      description: An outline of what the query was compiled into, as it stands now.
+      content:
+        text/plain: {schema: {type: string}}
+        application/json:
+          schema:
+            type: object
+            required: [query, unindexed, outline]
+            properties:
+              query: {type: string}
+              id: {type: string, description: The instance that is shown.}
+              unindexed: {type: boolean, description: Whether it has a condition that no anchor can use.}
+              outline: {type: array, items: {$ref: "#/components/schemas/PlanEntry"}}
     Contents:
       description: The rows held now. A template's have `_id` and `_tags` too.
       content:
@@ -1023,6 +1060,19 @@ components:
       required: [error]
       properties: {error: {type: string}, line: {type: integer}, column: {type: integer}}
     Row: {type: object, description: "Values, by the name of their column.", additionalProperties: true}
+    PlanEntry:
+      type: object
+      required: [kind, label, detail, children]
+      properties:
+        kind: {enum: [query, instance, step, block, conjunction, anchor, filter, residual, guard, probe, operator, state, kept, warning, advice]}
+        label: {type: string}
+        detail: {type: string}
+        shared_with:
+          type: object
+          description: How many other queries use it, and the first few.
+          properties: {queries: {type: integer}, names: {$ref: "#/components/schemas/Names"}}
+        held: {type: integer, description: The rows or keys that it holds now.}
+        children: {type: array, items: {$ref: "#/components/schemas/PlanEntry"}}
     Tags: {type: object, additionalProperties: {type: string}}
     Names: {type: array, items: {type: string}}
     Summary:

@@ -89,12 +89,12 @@ func (s *Server) applyRows(in *intake, text io.Reader, key func() machine.Key, h
 			// The request is refused, even if its source has gone.
 			_, _ = m.Offer(machine.Input{Source: in.source}, machine.BadRows{Count: 1, Last: []*codec.Error{fault}})
 		}
-		return receipt{}, in.explain(err)
+		return receipt{}, in.explainFault(err)
 	}
 	rows := machine.Input{Source: in.source, Rows: body.rows, Deletes: body.deletes, Arrived: arrived, Key: key()}
 	var firstRejected *refusal
 	if body.rejected > 0 {
-		firstRejected = in.explain(body.firstRejected)
+		firstRejected = in.explainFault(body.firstRejected)
 		rows.Key.Note = encodeJSON(firstRejected)
 	}
 	got, err := m.Offer(rows, machine.BadRows{Count: body.rejected, Last: body.lastRejected})
@@ -123,13 +123,13 @@ func checkBody(r *http.Request, limit int64) error {
 		return refusalf(http.StatusUnsupportedMediaType, "cannot read a form: send the rows as the body, as curl --data-binary @FILE does")
 	}
 	if r.ContentLength > limit {
-		return explain(fmt.Errorf("%w of %d bytes", codec.ErrInputSize, limit))
+		return explainFault(fmt.Errorf("%w of %d bytes", codec.ErrInputSize, limit))
 	}
 	return nil
 }
 
-// explain turns a fault in a body into its refusal, with the way out.
-func explain(err error) *refusal {
+// explainFault turns a fault in a body into its refusal, with the way out.
+func explainFault(err error) *refusal {
 	if answer, ok := errors.AsType[*refusal](err); ok {
 		return answer
 	}
@@ -147,8 +147,8 @@ func explain(err error) *refusal {
 	return answer
 }
 
-func (in *intake) explain(err error) *refusal {
-	answer := explain(err)
+func (in *intake) explainFault(err error) *refusal {
+	answer := explainFault(err)
 	if errors.Is(err, codec.ErrFuture) {
 		answer.Message += " (" + aheadHint(in.limits) + ")"
 	}
