@@ -51,6 +51,13 @@ func TestAnInstallation(t *testing.T) {
 		}
 		run(t, analyze, "security", "--offline=true", "--threshold=15", path)
 	})
+	t.Run("the manual's changes to the unit are sound", func(t *testing.T) {
+		changes := matches(t, "(?s)```ini\n(.*?)```", read(t, "../docs/deploy.md"))[0]
+		if said := run(t, need(t, "systemd-analyze"), "verify", "--man=no", write(t, in.root, "eddyq.service", in.unit+changes)); strings.Contains(said, "eddyq") {
+			t.Error(said)
+		}
+		check(t, in.commands("ExecStart", "$EDDYQ_FLAGS", matches(t, `EDDYQ_FLAGS=(.*)"`, changes)[0]+" --help")[0].Run())
+	})
 	t.Run("a reload fails on a mistake", func(t *testing.T) {
 		write(t, in.root, "rules.yaml", "stream: {}")
 		if in.reload() == nil {

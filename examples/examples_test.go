@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/eddyq/eddyq"
@@ -38,11 +39,25 @@ func TestExamples(t *testing.T) {
 	}
 }
 
-// build returns the path of the eddyq command.
+var built struct {
+	sync.Once
+	dir string
+}
+
+func TestMain(m *testing.M) {
+	defer func() { os.RemoveAll(built.dir) }()
+	m.Run()
+}
+
+// build returns the path of the eddyq command, which is built once for all the tests.
 func build(t *testing.T) string {
-	binary := filepath.Join(t.TempDir(), "eddyq.exe")
-	run(t, "go", "build", "-o", binary, "../cmd/eddyq")
-	return binary
+	built.Do(func() {
+		var err error
+		built.dir, err = os.MkdirTemp("", "eddyq-examples-") //nolint:usetesting // it outlasts the test
+		check(t, err)
+		run(t, "go", "build", "-o", built.dir, "../cmd/eddyq")
+	})
+	return filepath.Join(built.dir, "eddyq")
 }
 
 // readCommands returns the arguments of each `eddyq run` in the README.

@@ -20,6 +20,8 @@ streams:
 `
 
 var (
+	languagePages = []string{"language.md", "windows.md", "aggregates.md", "joins.md"}
+
 	queryBlock = regexp.MustCompile("```(sql|yaml)\n([^`]*)```\n(?:\n```\n([^`]*)```)?")
 	tradeRow   = regexp.MustCompile(`(?m)^\| (\d\d:\d\d) \| (\w+) \| (\d+) \|$`)
 )
@@ -30,7 +32,7 @@ func TestTheLanguagesQueries(t *testing.T) {
 	for _, row := range tradeRow.FindAllStringSubmatch(readPage(t, "../docs/language.md"), -1) {
 		trades += fmt.Sprintf("2026-03-04 %s,%s,%s,1\n", row[1], row[2], row[3])
 	}
-	for _, name := range []string{"language.md", "windows.md", "aggregates.md", "joins.md"} {
+	for _, name := range languagePages {
 		blocks := queryBlock.FindAllStringSubmatch(readPage(t, filepath.Join("..", "docs", name)), -1)
 		if len(blocks) == 0 {
 			t.Errorf("%s has no queries", name)
