@@ -79,7 +79,7 @@ func (s *Server) writeContents(w http.ResponseWriter, r *http.Request, contents 
 }
 
 func (s *Server) getAlerts(w http.ResponseWriter, r *http.Request) error {
-	want, err := readWanted(r, "query", "state", "id", anyTag, "limit")
+	want, err := readWanted(r, "query", "state", "id", anyTag, "search", "limit")
 	if err != nil {
 		return err
 	}

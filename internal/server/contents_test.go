@@ -50,6 +50,8 @@ func TestRowsAndAlertsTellWhatHoldsNow(t *testing.T) {
 		{"alerts?state=pending&query=h*", `200 {"alerts":[` + pending + `]}`},
 		{"alerts?tag.team=red", `200 {"alerts":[` + firing + `]}`},
 		{"alerts?limit=1&id=high", `200 {"alerts":[` + pending + `],"pending":1,"firing":0}`},
+		{"alerts?search=hig", `200 {"alerts":[` + pending + `]}`},
+		{"alerts?search=nobody", `200 {"alerts":[]}`},
 		{"alerts?query=rooms", `200 {"alerts":[]}`},
 		{"alerts?state=on", `400 …pending or firing"}`},
 	} {

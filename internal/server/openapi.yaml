@@ -20,6 +20,7 @@ paths:
         - $ref: "#/components/parameters/alertState"
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/tags"
+        - $ref: "#/components/parameters/search"
         - $ref: "#/components/parameters/mostAlerts"
       responses:
         "200": {$ref: "#/components/responses/Alerts"}

@@ -1,6 +1,8 @@
 // The frame around the pages, and the router. An address is #/SECTION/PART/…?PARAMETERS.
 import { fill, h, update } from "./dom.js";
+import * as alerts from "./pages/alerts.js";
 import * as streams from "./pages/streams.js";
+import * as views from "./pages/views.js";
 import { empty, problem } from "./parts.js";
 import { poll } from "./poll.js";
 import { themeButton } from "./theme.js";
@@ -24,7 +26,9 @@ import { signOut, token } from "./token.js";
  */
 const sections = [
   // One to a line, in the order of the bar.
+  { path: "views", title: "Views", page: views },
   { path: "streams", title: "Streams", page: streams },
+  { path: "alerts", title: "Alerts", page: alerts },
 ];
 
 /** @type {Page} */

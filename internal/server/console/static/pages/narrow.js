@@ -1,0 +1,49 @@
+// Fields that narrow a list. The service does the searching, as a list may be far too long to fetch.
+import { get } from "../api.js";
+import { h } from "../dom.js";
+
+const mostListed = 200;
+
+/**
+ * Keeps a field's value in the address, so that a reload, a link or the way back finds the same list.
+ * @template {HTMLInputElement | HTMLSelectElement} Field
+ * @param {Field} field whose name is the parameter's
+ * @param {URLSearchParams} params
+ * @param {() => void} changed
+ */
+export function remembered(field, params, changed) {
+  field.value = params.get(field.name) ?? "";
+  field.addEventListener("input", () => {
+    if (field.value) params.set(field.name, field.value);
+    else params.delete(field.name);
+    history.replaceState(null, "", `${location.hash.split("?")[0] || "#/"}${params.size ? `?${params}` : ""}`);
+    changed();
+  });
+  return field;
+}
+
+/**
+ * @param {string} name
+ * @param {string} label
+ */
+export const searchField = (name, label) => h("input", { type: "search", name, "aria-label": label, placeholder: label });
+
+/** Gives a glob that matches only this text. @param {string} text */
+export const literally = (text) => text.replace(/[\\*?[]/g, "\\$&");
+
+/** Gives a glob for the names that contain a text. @param {string} text */
+export const containing = (text) => `*${literally(text.trim())}*`;
+
+/**
+ * Fetches the first definitions of a kind whose names contain a text, and a note if there are more.
+ * @param {"streams" | "tables" | "windows" | "views"} kind
+ * @param {string} text
+ * @param {AbortSignal} signal
+ * @returns {Promise<{items: any[], more: import("../dom.js").Leaf}>}
+ */
+export async function definitions(kind, text, signal) {
+  const page = await get(`v1/${kind}?limit=${mostListed}&name=${encodeURIComponent(containing(text))}`, signal);
+  const more =
+    page.next && h("p", { class: "muted" }, `These are the first ${mostListed} ${kind}. Search by name for the others.`);
+  return { items: page[kind], more };
+}
