@@ -1,6 +1,7 @@
 // The frame around the pages, and the router. An address is #/SECTION/PART/…?PARAMETERS.
 import { fill, h, update } from "./dom.js";
 import * as alerts from "./pages/alerts.js";
+import * as eddy from "./pages/eddy.js";
 import * as streams from "./pages/streams.js";
 import * as views from "./pages/views.js";
 import { empty, problem } from "./parts.js";
@@ -27,6 +28,7 @@ import { signOut, token } from "./token.js";
 const sections = [
   // One to a line, in the order of the bar.
   { path: "views", title: "Views", page: views },
+  { path: "eddy", title: "Eddy", page: eddy },
   { path: "streams", title: "Streams", page: streams },
   { path: "alerts", title: "Alerts", page: alerts },
 ];
