@@ -27,8 +27,8 @@ import { signOut, token } from "./token.js";
  */
 const sections = [
   // One to a line, in the order of the bar.
-  { path: "views", title: "Views", page: views },
   { path: "eddy", title: "Eddy", page: eddy },
+  { path: "views", title: "Views", page: views },
   { path: "streams", title: "Streams", page: streams },
   { path: "alerts", title: "Alerts", page: alerts },
 ];
