@@ -31,6 +31,7 @@ func TestTheManual(t *testing.T) {
 					}
 				}
 			}
+			r.save("deploy/rules.yaml", readPage(t, "../deploy/rules.yaml"))
 			for _, p := range partsOf(text) {
 				if r.place = fmt.Sprintf("%s:%d", page, p.line); !hasItsOwnTest(page, text, p) {
 					r.read(p)
