@@ -67,7 +67,13 @@ func negateIf(not bool, x operand) operand {
 	return x
 }
 
-func (b *binder) bind(e cql.Expr) operand { return operand{b.bindNode(e).Expr, e.Place()} }
+func (b *binder) bind(e cql.Expr) operand {
+	x := operand{b.bindNode(e).Expr, e.Place()}
+	if b.notes != nil && x.valid() {
+		x.Expr = x.Marked(b.noteExpr(e))
+	}
+	return x
+}
 
 func (b *binder) bindAll(list []cql.Expr) []operand {
 	xs := make([]operand, len(list))

@@ -83,6 +83,9 @@ func (b *binder) addItem(syntax *cql.Item) {
 	} else if period := s.syntax.Period; period != nil && it.isBare() {
 		b.periodWindow(it, period)
 	}
+	if b.notes != nil {
+		it.Mark = b.noteItem(it)
+	}
 	s.add(it)
 }
 

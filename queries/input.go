@@ -16,6 +16,7 @@ type input struct {
 	limits    cql.Limits
 	pipes     cql.Pipes
 	tree      cql.Tree
+	notes     *Notes // nil unless the plan is to have marks
 }
 
 // parse sets the tree. A parameter that only the options use comes after those of the text.

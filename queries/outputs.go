@@ -49,7 +49,11 @@ func (b *binder) outputs(list []cql.Output) []output {
 }
 
 func (b *binder) outputOf(f field, at cql.Span) output {
-	return output{operand: operand{b.read(f.item, b.work.column(f), at), at}, name: f.column().Name, item: f.item, written: at}
+	value := b.read(f.item, b.work.column(f), at)
+	if b.notes != nil {
+		value = value.Marked(b.notes.Add(Note{Text: f.column().Name, IsValue: true}))
+	}
+	return output{operand: operand{value, at}, name: f.column().Name, item: f.item, written: at}
 }
 
 func (b *binder) star(outputs []output, star *cql.Star) []output {

@@ -57,7 +57,13 @@ func Prepare(name, sql string, scope Scope, limits Limits) (*Prepared, []Problem
 // PrepareWith is [Prepare] for a query with options. Several texts are the SELECTs INTO one name:
 // they must all give streams, which are merged as by UNION ALL.
 func PrepareWith(name string, sqls []string, options Options, scope Scope, limits Limits) (*Prepared, []Problem) {
-	in := input{name: name, options: options, scope: scope, limits: cql.Limits(limits).OrDefaults()}
+	return PrepareNoted(name, sqls, options, scope, limits, nil)
+}
+
+// PrepareNoted is [PrepareWith] for a plan that is to be told in the words of its text. Unless notes is nil,
+// its expressions and items get marks, which are added to those. It is otherwise the same plan.
+func PrepareNoted(name string, sqls []string, options Options, scope Scope, limits Limits, notes *Notes) (*Prepared, []Problem) {
+	in := input{name: name, options: options, scope: scope, limits: cql.Limits(limits).OrDefaults(), notes: notes}
 	if len(sqls) == 1 {
 		in.sql = sqls[0]
 	} else {

@@ -26,11 +26,19 @@ func (b *binder) using(j *cql.Join, left, right, both *frame) []*plan.Expr {
 				b.fail(name.Span, "cannot compare "+x.qualified()+", which is "+article(s)+", with "+y.qualified()+", which is "+article(t),
 					"write the condition with ON, and convert one side")
 			}
-			terms = append(terms, plan.NewCall(plan.Equal, column.Bool, b.work.column(x), b.work.column(y)))
+			terms = append(terms, plan.NewCall(plan.Equal, column.Bool, b.shared(x), b.shared(y)))
 		}
 	}
 	both.fields = append(shared, both.fields...)
 	return terms
+}
+
+// shared returns one side of an equality of USING.
+func (b *binder) shared(f field) *plan.Expr {
+	if b.notes == nil {
+		return b.work.column(f)
+	}
+	return b.work.column(f).Marked(b.notes.Add(Note{Text: f.qualified(), Clause: "ON", IsValue: true}))
 }
 
 // sharedField returns the one column that USING makes of two: that of a side which is never padded, or whichever is there.

@@ -21,6 +21,10 @@ type scope struct {
 // viewSuffix is how TimeBase names the stream of a view's results.
 const viewSuffix = "#view#"
 
+func cutViewSuffix(name string) (bare string, found bool) {
+	return strings.CutSuffix(fold(name), viewSuffix)
+}
+
 // resolve returns what a name in a FROM stands for.
 func (d *draft) resolve(name string) definition {
 	if IsViewTable(name) {
@@ -28,7 +32,7 @@ func (d *draft) resolve(name string) definition {
 	}
 	def := d.lookup(name)
 	if def == (definition{}) {
-		if bare, ok := strings.CutSuffix(fold(name), viewSuffix); ok {
+		if bare, ok := cutViewSuffix(name); ok {
 			if q := d.lookup(bare).query; q != nil && q.View != nil {
 				def.query = q
 			}

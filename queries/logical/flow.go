@@ -88,7 +88,7 @@ func (f *flow) forgetAllBut(names []*plan.Expr) {
 func (f *flow) where(terms ...*plan.Expr) {
 	for _, term := range terms {
 		if term = f.eval(term); term.Op == plan.Not && term.Args[0].Op == plan.Not { // as NOT EXISTS comes to
-			term = term.Args[0].Args[0]
+			term = term.Args[0].Args[0].Marked(term.Mark)
 		}
 		if term != yes {
 			f.terms = term.Conjuncts(f.terms)

@@ -18,6 +18,7 @@ func (p *Planner) item(s *Select, slot int, sc *scope, later []*plan.Expr) *flow
 	drives := s.Driven && slot == s.Driver
 	leaves, previous := readsOf(slot, later, nil)
 	f := flowOver(it.Source, drives)
+	f.items[0].Mark = it.Mark
 	for i, name := range hidden {
 		f.bind(name, plan.NewColumn(0, i, name.Type))
 	}
@@ -30,7 +31,7 @@ func (p *Planner) item(s *Select, slot int, sc *scope, later []*plan.Expr) *flow
 	}
 	if len(previous) > 0 {
 		f = withPrevious(f, slot, it.Window, previous, later)
-		f.driven = drives
+		f.driven, f.items[0].Mark = drives, it.Mark
 		return f
 	}
 	f.items[0].Window, f.items[0].Of = it.Window, it.Of

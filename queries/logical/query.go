@@ -49,6 +49,7 @@ type Item struct {
 	Query  *Query
 	Window plan.Window
 	Of     *plan.Materialized
+	Mark   plan.Mark
 }
 
 // JoinKind says which rows without a match a join keeps.

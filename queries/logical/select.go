@@ -14,7 +14,7 @@ import (
 func (p *Planner) selection(s *Select, sc *scope, keys []*plan.Expr) *plan.Block {
 	if sc.rows == nil && keys == nil && s.isFilter() {
 		it := s.Items[0]
-		items := []plan.Item{{Source: it.Source, Window: it.Window, Of: it.Of}}
+		items := []plan.Item{{Source: it.Source, Window: it.Window, Of: it.Of, Mark: it.Mark}}
 		return &plan.Block{Driven: s.Driven, Items: items, Where: plan.Conjoin(s.Where), Select: s.Outputs}
 	}
 	s = sc.enter(s)

@@ -40,6 +40,9 @@ func (p *Planner) resolve(f *flow, e, term *plan.Expr, later []*plan.Expr) *flow
 	f.reserve(e)
 	if later = plus(later, q.answer); len(q.measures) > 0 {
 		f = p.ask(f, q, term, later)
+		if last := &f.items[len(f.items)-1]; last.Mark == 0 && len(f.items) > 1 {
+			last.Mark = e.Mark
+		}
 	}
 	f = p.resolve(f, q.answer, nil, later)
 	f.bind(e, f.eval(q.answer))
@@ -112,7 +115,7 @@ func (p *Planner) askByKey(f *flow, q *question, l link, term *plan.Expr, later 
 func demands(term *plan.Expr, measures []measure) bool {
 	return slices.ContainsFunc(term.Conjuncts(nil), func(term *plan.Expr) bool {
 		return slices.ContainsFunc(measures, func(m measure) bool {
-			return m.exists && term == m.name || isNull(m.empty) && isNullWith(term, m.name)
+			return m.exists && term.Equals(m.name) || isNull(m.empty) && isNullWith(term, m.name)
 		})
 	})
 }
@@ -120,5 +123,5 @@ func demands(term *plan.Expr, measures []measure) bool {
 // isNullWith reports whether e is sure to be NULL when a part of it is.
 func isNullWith(e, part *plan.Expr) bool {
 	strict := e.Op.IsComparison() || e.Op == plan.Not || e.Op == plan.Cast || e.Op >= plan.Add && e.Op <= plan.DistanceKm
-	return e == part || strict && slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return isNullWith(arg, part) })
+	return e.Equals(part) || strict && slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return isNullWith(arg, part) })
 }

@@ -11,6 +11,7 @@ import (
 type Expr struct {
 	Op    Op
 	Type  column.Type
+	Mark  Mark
 	Item  int
 	Index int
 	Value column.Value
@@ -85,7 +86,7 @@ func (e *Expr) IsFixed() bool { return e.Items() == 0 && !e.Has(Now) }
 // It descends where replace gives nil, and copies only what changes.
 func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
 	if other := replace(e); other != nil {
-		return other
+		return other.Marked(e.Mark)
 	}
 	result := e
 	for i, arg := range e.Args {

@@ -62,7 +62,8 @@ type Item struct {
 	Source Source
 	Window Window // only for a stream
 	Outer  bool   // a LEFT JOIN, only in a driven block
-	On     *Expr  // an outer item's condition, over it and earlier items; nil is true
+	Mark   Mark
+	On     *Expr // an outer item's condition, over it and earlier items; nil is true
 
 	Of *Materialized // if the item names one; Source and Window are then copied from it
 }
