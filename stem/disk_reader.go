@@ -50,6 +50,12 @@ func (r *DiskReader) Held(t int64, visit func(*Page) bool) {
 	d.pages(d.spec.Gone(t), d.spec.Edge(t), &d.page, visit, func(row id) (int64, bool) { return t, d.leave(row) > t })
 }
 
+// Remaining gives the rows that have come by instant t and have yet to leave, each with the instant at which it came.
+func (r *DiskReader) Remaining(t int64, visit func(*Page) bool) {
+	d := r.disk
+	d.pages(d.spec.Gone(t), t, &d.page, visit, func(row id) (int64, bool) { return row.instant, d.leave(row) > t })
+}
+
 // Entries gives the rows with after < enter ≤ to. Unless only is nil, it lists the instants that are wanted, in order.
 func (r *DiskReader) Entries(after, to int64, only []int64, visit func(*Page) bool) {
 	d := r.disk

@@ -46,6 +46,9 @@ func New(types []column.Type, relation bool) *SteM {
 // Rows returns the rows. The batch is the same for the SteM's life, but Evict renumbers its rows.
 func (s *SteM) Rows() *column.Batch { return s.log.Rows }
 
+// Log returns the rows with their instants, which are only to be read.
+func (s *SteM) Log() *window.Log { return &s.log }
+
 // Position returns the position that the next row will have.
 func (s *SteM) Position() int64 { return s.position }
 

@@ -54,6 +54,18 @@ func (r *Reorder) Clone() *Reorder {
 	return clone
 }
 
+// Peek passes on the waiting rows up to an instant, in order, and leaves them waiting.
+func (r *Reorder) Peek(to int64, receive Receiver) {
+	var due Events
+	for queue := r.queue.Clone(); queue.Len() > 0 && queue.Least() <= to; {
+		t, row := queue.Pop()
+		due.Add(int(row), t)
+	}
+	if len(due.Rows) > 0 {
+		receive(due.Selection(&r.waiting.Batch), due.Instants)
+	}
+}
+
 // IsLevelWith reports whether two states have the same watermark, and as many rows that wait.
 func (r *Reorder) IsLevelWith(other *Reorder) bool {
 	return r.greatest == other.greatest && r.Waiting() == other.Waiting() && r.future.Len() == other.future.Len()

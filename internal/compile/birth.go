@@ -17,6 +17,16 @@ type reading struct {
 	value int64
 }
 
+// position returns the position that a source's next row had.
+func (b *birth) position(s *Source) int64 {
+	for i := 0; b != nil && i < len(b.readings); i++ {
+		if b.readings[i].id == s.id {
+			return b.readings[i].value
+		}
+	}
+	return 0
+}
+
 // conceive begins a registration. While a snapshot is being restored, it is a repetition of the one with birth b.
 func (g *Graph) conceive(b *birth) {
 	if g.readings = g.readings[:0]; b != nil {

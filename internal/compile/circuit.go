@@ -149,13 +149,7 @@ func (w *wiring) wire(p *plan.Node, b *plan.Block, clock *Clock, common bool) wi
 		if items[i] = (Item{Source: source, window: source.windowSpec(&item.Window, w.params), outer: item.Outer}); item.Of != nil {
 			items[i].read(item.Of, g.materialized[item.Of])
 		}
-		// What feeds tracks has no floor. Ticks need one only on a declared stream, whose earlier rows are stored or not
-		// as other queries need them.
-		isFeed := p.Operator == plan.Group && b.Driven && !p.PerRow
-		if source.isStream() && !w.plain && (p.Operator != plan.Ticks || source.Stream != nil) && !isFeed {
-			drives := b.Driven && i == 0
-			result.floors[i] = w.floor(&items[i], role{of: item.Of, isKept: p.Name == "" || n > 1 && !drives || g.keepsRows(p), isCommon: common && drives})
-		}
+		result.floors[i] = w.floorOf(p, b, i, &items[i], common)
 		if items[i].window.OnField {
 			items[i].window.Floor = g.resolve(source, result.floors[i])
 		}

@@ -35,6 +35,19 @@ type role struct {
 	isCommon bool // it drives an inner block that is the same for all instances
 }
 
+// floorOf returns the floor of item i of one of a node's blocks, or 0 if it needs none.
+func (w *wiring) floorOf(p *plan.Node, b *plan.Block, i int, item *Item, common bool) int64 {
+	// What feeds tracks has no floor. Ticks need one only on a declared stream, whose earlier rows are stored or not
+	// as other queries need them.
+	isFeed := p.Operator == plan.Group && b.Driven && !p.PerRow
+	if !item.Source.isStream() || w.plain || p.Operator == plan.Ticks && item.Source.Stream == nil || isFeed {
+		return 0
+	}
+	drives := b.Driven && i == 0
+	isKept := p.Name == "" || len(b.Items) > 1 && !drives || w.graph.keepsRows(p)
+	return w.floor(item, role{of: b.Items[i].Of, isKept: isKept, isCommon: common && drives})
+}
+
 // floor returns the floor of an item that is a stream.
 //
 //   - A materialized window is seen as it stands, and so is a named query, where its rows have been kept.

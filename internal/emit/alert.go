@@ -156,13 +156,17 @@ type AlertState struct {
 // Each calls visit for every key that is pending or firing.
 func (a *Alert) Each(visit func(AlertState)) {
 	for id, s := range a.states {
-		if s.phase == absent {
-			continue
+		if s.phase != absent {
+			visit(a.state(int32(id)))
 		}
-		state := AlertState{a.keys.Owner(int32(id)), s.phase == firing, s.since, s.deadline, &a.fired.Batch, int(s.fired)}
-		if !state.Firing {
-			state.Rows, state.Row = a.rows.Rows(), int(a.rows.First(int32(id)))
-		}
-		visit(state)
 	}
+}
+
+func (a *Alert) state(id int32) AlertState {
+	s := &a.states[id]
+	state := AlertState{a.keys.Owner(id), s.phase == firing, s.since, s.deadline, &a.fired.Batch, int(s.fired)}
+	if !state.Firing {
+		state.Rows, state.Row = a.rows.Rows(), int(a.rows.First(id))
+	}
+	return state
 }

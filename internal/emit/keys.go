@@ -52,6 +52,18 @@ func (k *Keys) Has(id int32) bool { return k.links[id].inUse }
 
 // Intern returns the key of each of a buffer's results, and those keys that are new. Both last until the next call.
 func (k *Keys) Intern(b *Buffer) (ids, fresh []int32) {
+	k.gather(b)
+	k.ids, k.fresh = k.table.Intern(k.key, len(b.List), k.ids), k.fresh[:0]
+	for _, id := range k.ids {
+		if k.link(id) {
+			k.fresh = append(k.fresh, id)
+		}
+	}
+	return k.ids, k.fresh
+}
+
+// gather leaves the key of each of a buffer's results in k.key.
+func (k *Keys) gather(b *Buffer) {
 	owners := &k.key[len(k.columns)]
 	owners.Resize(column.Int, len(b.List))
 	k.rows = k.rows[:0]
@@ -61,13 +73,6 @@ func (k *Keys) Intern(b *Buffer) (ids, fresh []int32) {
 	for i, c := range k.columns {
 		k.key[i].Gather(&b.Rows.Columns[c], k.rows)
 	}
-	k.ids, k.fresh = k.table.Intern(k.key, len(b.List), k.ids), k.fresh[:0]
-	for _, id := range k.ids {
-		if k.link(id) {
-			k.fresh = append(k.fresh, id)
-		}
-	}
-	return k.ids, k.fresh
 }
 
 // Sole returns an owner's one key where there are no columns, and whether it is new.

@@ -18,6 +18,9 @@ func (e *Engine) advance() {
 			}
 			start(c, first)
 		}
+		if e.watch != nil {
+			limit = min(limit, e.watch.At-1)
+		}
 		if clear(e.idle); len(e.muted) > 0 && c.At < limit {
 			e.endBriefMutes(c)
 		}

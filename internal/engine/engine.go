@@ -76,7 +76,8 @@ type Engine struct {
 	replay  replay
 	inPast  bool // see Engine.SetInPast
 
-	willClose bool // see Engine.ExpectClose
+	willClose bool   // see Engine.ExpectClose
+	watch     *Watch // nil unless a replay is to halt before an instant
 
 	fired []Result           // of instances that are yet to retire for them
 	idle  map[emit.Owner]int // see countIdle

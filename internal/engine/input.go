@@ -52,6 +52,9 @@ func (e *Engine) Push(s *plan.Stream, rows *column.Batch) Receipt {
 			receipt.FirstLate, receipt.Missed = int(late.Rows[0]), in.source.SteM.IsRead()
 		}
 	}
+	if e.watch != nil {
+		e.watch.Given(s, rows, e.instants, receipt.LateRows)
+	}
 	receipt.Watermark, receipt.Started = e.watermark(in)
 	e.advance()
 	e.checkWaiting(in)
@@ -127,6 +130,9 @@ func (e *Engine) Change(t *plan.Table, rows *column.Batch, deletes []bool) Recei
 			}
 		}
 		e.instants = append(e.instants, max(in.latest, Dawn-1))
+	}
+	if e.watch != nil {
+		e.watch.Given(t, rows, e.instants, nil)
 	}
 	s := in.source
 	s.SteM.Build(column.Selection{Batch: rows}, e.instants, deletes)

@@ -65,6 +65,17 @@ func (p *Previous) Run(in *emit.Buffer, span emit.Span) *emit.Buffer {
 	return &p.out
 }
 
+// Fork returns an operator that remembers what p does of the keys in a buffer, and nothing else.
+func (p *Previous) Fork(spec *plan.Node, in *emit.Buffer) *Previous {
+	fork := NewPrevious(spec, in.Rows.Types())
+	for theirs, ours := range fork.keys.Borrow(p.keys, in) {
+		l := p.latest[theirs]
+		fork.latest = emit.Extend(fork.latest, int(ours)+1)
+		fork.latest[ours] = latest{fork.values.Add(p.values.Columns, int(l.value)), l.until}
+	}
+	return fork
+}
+
 // sweep forgets the keys whose last row is too old, once enough new ones have come to pay for looking.
 func (p *Previous) sweep(now int64) {
 	if p.keys.Len() <= p.sweepAt {

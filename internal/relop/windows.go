@@ -49,6 +49,11 @@ func (w *Windows) Open(lane uint32, spec window.Spec, floor int64) {
 	w.tracks, w.byLane[lane] = append(w.tracks, t), t
 }
 
+// Track returns the rows that all the lanes share, which are only to be read, and the first position that one sees.
+func (w *Windows) Track(lane uint32) (rows *window.Log, floor int64) {
+	return &w.log, w.byLane[lane].floor
+}
+
 // Admit implements [Gated].
 func (w *Windows) Admit(lane uint32, levels []Level) { w.byLane[lane].gate.widen(levels) }
 
