@@ -15,6 +15,7 @@ type runCommand struct {
 	CPUProfile string   `name:"cpuprofile" hidden:"" help:"Write a CPU profile to this file."`
 
 	Playback playback `embed:""`
+	Why      whyFlags `embed:""`
 }
 
 // Help implements [kong.HelpProvider].
@@ -27,10 +28,14 @@ Examples:
 	eddyq run rules.yaml trades.csv
 	eddyq run rules.yaml trades='2026-03-*.csv.gz' accounts=accounts.csv --format count
 	eddyq run rules.yaml trades.csv --query 'big_*' --format csv > big.csv
+	eddyq run rules.yaml trades.csv --why big_trade --at 2026-03-04T09:30:07Z
 	tail -f events.ndjson | eddyq run rules.yaml -`
 }
 
 func (c *runCommand) Run(con *console) error {
+	if err := c.Why.check(c); err != nil {
+		return usageError{err}
+	}
 	paceCollector()
 	if c.CPUProfile != "" {
 		stop, err := profile(c.CPUProfile)
@@ -42,6 +47,9 @@ func (c *runCommand) Run(con *console) error {
 	rules, err := loadRules(con, c.Rules)
 	if err != nil {
 		return err
+	}
+	if c.Why.Why != "" {
+		return c.Why.tell(con, &c.Playback, rules, c.Inputs)
 	}
 	runs, err := selectQueries(rules.Queries, c.Query)
 	if err != nil {

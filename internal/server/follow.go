@@ -17,6 +17,8 @@ func (s *Server) readerRoutes() []route {
 		{http.MethodGet, "/v1/views/{name}/rows", roleRead, s.getRelationRows("view"), "A view's rows, and the seq to follow on from."},
 		{http.MethodGet, "/v1/queries/{name}/plan", roleRead, s.getPlan("query"), "The modules that a query uses, with whom it shares them, and its state."},
 		{http.MethodGet, "/v1/views/{name}/plan", roleRead, s.getPlan("view"), "A view's plan."},
+		{http.MethodPost, "/v1/queries/{name}/why", roleRead, s.postWhy("query"), "What a query would do with one row, and why."},
+		{http.MethodPost, "/v1/views/{name}/why", roleRead, s.postWhy("view"), "What a view would do with one row, and why."},
 		{http.MethodGet, "/v1/tables/{name}/rows", roleRead, s.getStoredRows("table", (*machine.Machine).TableContents), "A table's rows."},
 		{http.MethodGet, "/v1/windows/{name}/rows", roleRead, s.getStoredRows("window", (*machine.Machine).WindowContents), "A window's rows."},
 		{http.MethodGet, "/v1/alerts", roleRead, s.getAlerts, "What is pending and what is firing."},

@@ -194,6 +194,21 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/queries/{name}/why:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: askQueryWhy
+      tags: [results]
+      x-role: read
+      summary: Ask what a query would do with one row, and why
+      description: The body is one row. Nothing is changed.
+      parameters:
+        - {name: id, in: query, description: "The instance, if the query is a template.", schema: {type: string}}
+        - $ref: "#/components/parameters/rowStream"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200": {$ref: "#/components/responses/Why"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/results:
     get:
       operationId: followMany
@@ -535,6 +550,20 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Contents"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/views/{name}/why:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: askViewWhy
+      tags: [results]
+      x-role: read
+      summary: Ask what a view would do with one row, and why
+      description: The body is one row. Nothing is changed.
+      parameters:
+        - $ref: "#/components/parameters/rowStream"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200": {$ref: "#/components/responses/Why"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/windows:
     get:
       operationId: listWindows
@@ -778,6 +807,7 @@ components:
       style: form
       explode: true
       schema: {type: object, propertyNames: {pattern: '^param\..'}, additionalProperties: {type: string}}
+    rowStream: {name: stream, in: query, description: "The stream that the row is for, if several are read.", schema: {type: string}}
     nameGlob: {name: name, in: query, description: Only the names that match one of these globs., schema: {type: array, items: {type: string}}}
     instanceState: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
     alertState: {name: state, in: query, schema: {enum: [pending, firing]}}
@@ -935,6 +965,25 @@ components:
               rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
               seq: {type: integer, description: The last result that the rows include. Tables and windows have none.}
               omitted: {type: integer, description: "The rows beyond `limit`, if there are any."}
+    Why:
+      description: What would come of the row.
+      content:
+        text/plain: {schema: {type: string}}
+        application/json:
+          schema:
+            type: object
+            required: [query, at, verdict, summary, late, results, steps]
+            properties:
+              query: {type: string}
+              id: {type: string}
+              at: {type: string, format: date-time}
+              verdict: {enum: [result, no_result, waiting, unknown]}
+              summary: {type: string}
+              late: {type: boolean}
+              results:
+                type: array
+                items: {type: object, properties: {op: {enum: ["+", "-"]}, row: {$ref: "#/components/schemas/Row"}}}
+              steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Alerts:
       description: An entry for each key of each instance.
       content:
@@ -1122,6 +1171,15 @@ components:
             watermark: {type: [string, "null"], format: date-time}
     State: {enum: [running, fired, expired, failed]}
     ViewState: {enum: [CREATED, PROCESSING, IDLE, PAUSED, COMPLETED, FAILED, RESTARTED, REMOVED]}
+    Step:
+      type: object
+      required: [stage, text, outcome, detail, steps]
+      properties:
+        stage: {type: string}
+        text: {type: string}
+        outcome: {enum: [pass, fail, "null", wait, info]}
+        detail: {type: string}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Instance:
       type: object
       description: One that has retired keeps neither its params nor its tags.
