@@ -65,7 +65,7 @@ func TestPressingDriftMovesTheAnchorThatIsShown(t *testing.T) {
 
 	r.Run(`document.querySelector(".eddy-demo input").focus()`)
 	r.Press(" ")
-	r.See(".eddy-demo label", "By itself, in")
+	r.See(".eddy-demo label", "Drift by itself in")
 	if got := r.call("GET /v1/demo", ""); !strings.Contains(got, `"auto":true`) {
 		t.Errorf("the market is %s", got)
 	}

@@ -67,7 +67,12 @@ export function charts(signal) {
   let redraw = () => {};
   /** @type {import("./eddy-model.js").Change[]} */
   let changes = [];
-  const picker = h("select", { "aria-label": "The route whose selectivities are shown", onchange: () => redraw() });
+  let chosen = ""; // until then, the chart follows the first route
+  const picker = h("select", { "aria-label": "The route whose selectivities are shown" });
+  picker.onchange = () => {
+    chosen = picker.value;
+    redraw();
+  };
   const key = h(
     "p",
     { class: "muted eddy-marks" },
@@ -77,7 +82,7 @@ export function charts(signal) {
   const element = h(
     "div",
     { class: "eddy-charts" },
-    card("Cost ratio", h("p", { class: "muted" }, "The routes taken over the best found. 1 is ideal."), ratio.element, key),
+    card("Cost ratio", h("p", { class: "muted" }, "Cost paid over the best found. 1 is ideal."), ratio.element, key),
     card("Selectivity", picker, shares.element),
     card("Rates", h("p", { class: "muted" }, "Rows in and results out, each second."), rates.element),
   );
@@ -86,7 +91,7 @@ export function charts(signal) {
   const draw = (picture, routes) => {
     redraw = () => draw(picture, routes);
     const { history } = picture;
-    const [times, span] = [history.map(seconds), [60, 120].find((n) => history.length <= n) ?? 300];
+    const [times, span] = [history.map(seconds), [30, 60, 120].find((n) => history.length <= n) ?? 300];
     const marks = (/** @type {Plot} */ plot) => mark(changes, plot);
     changes = picture.changes;
     ratio.set(
@@ -106,7 +111,7 @@ export function charts(signal) {
       [history.map((p) => p.row_rate), history.map((p) => p.result_rate)],
     );
 
-    const route = routes.find((r) => r.id === picker.value) ?? routes[0];
+    const route = routes.find((r) => r.id === chosen) ?? routes[0];
     update(
       picker,
       routes.map((r) => h("option", { value: r.id }, `${r.source} → ${routeName(r)}`)),

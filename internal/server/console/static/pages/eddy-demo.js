@@ -27,7 +27,7 @@ export function marketControl() {
       story,
       "In this made-up market, ",
       h("strong", {}, market.signal),
-      " is seldom high just now, so testing it first rules out nearly every breakout_screen. Change that, and watch the eddy find out.",
+      " is seldom high just now, so testing it first rules out nearly every breakout_screen query. Make the market drift, and watch the orange anchor follow.",
     );
     update(
       buttons,
@@ -36,7 +36,7 @@ export function marketControl() {
       ),
     );
     auto.checked = market.auto;
-    update(countdown, market.auto ? `By itself, in ${Math.ceil(market.next_drift_seconds ?? 0)} s` : "By itself");
+    update(countdown, market.auto ? `Drift by itself in ${Math.ceil(market.next_drift_seconds ?? 0)} s` : "Drift by itself");
   };
 
   /** @param {{drift?: string, auto?: boolean}} order */

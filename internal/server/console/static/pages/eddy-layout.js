@@ -38,9 +38,17 @@ export const onlyFeeds = (route) => route.feeds_operator && route.queries.length
  * @returns {Layout}
  */
 export function layOut(routes, width) {
-  const most = Math.max(...routes.map((r) => stops(r).length + Number(onlyFeeds(r))));
-  const box = Math.min((width - 2 * end - inlet - outlet) / most - gap, 170);
-  return box >= 96 ? across(routes, width, box) : down(routes, width);
+  return routes.every((route) => boxWidth(route, width) >= 96) ? across(routes, width) : down(routes, width);
+}
+
+/**
+ * Returns the width of a route's modules, if it runs across.
+ * @param {Route} route
+ * @param {number} width
+ */
+function boxWidth(route, width) {
+  const boxes = stops(route).length + Number(onlyFeeds(route));
+  return Math.min((width - 2 * end - inlet - outlet) / boxes - gap, 170);
 }
 
 /**
@@ -64,10 +72,9 @@ function hops(route) {
 /**
  * @param {Route[]} unsorted
  * @param {number} width
- * @param {number} box the width of a module
  * @returns {Layout}
  */
-function across(unsorted, width, box) {
+function across(unsorted, width) {
   const sources = [...new Set(unsorted.map((r) => r.source))];
   const routes = sources.flatMap((source) => unsorted.filter((r) => r.source === source));
   const [height, left, tall] = [routes.length * pitch + 16, end + inlet, 62];
@@ -79,6 +86,7 @@ function across(unsorted, width, box) {
       routes.findIndex((r) => r.source === route.source),
       routes.findLastIndex((r) => r.source === route.source),
     ];
+    const box = boxWidth(route, width);
     const at = (/** @type {number} */ n) => ({ x: left + n * (box + gap), y: top(i), width: box, height: tall });
     const places = new Map([["source", { x: 1, y: top(first), width: end - 1, height: top(last) + tall - top(first) }]]);
     for (const [n, id] of stops(route).entries()) places.set(id, at(n));

@@ -114,7 +114,7 @@ export function sentence({ kind, source, anchor, from, to, slots }) {
 
 /**
  * Returns the routes in an order that seldom changes, unlike that of their load: first those in use, then those with
- * results of their own, then the largest.
+ * results of their own, then those from a stream or table, then the largest.
  * @param {Picture} picture
  */
 export function steadyOrder({ routes, history }) {
@@ -122,8 +122,8 @@ export function steadyOrder({ routes, history }) {
   const merits = (/** @type {Route} */ r) => [
     +used.has(r.id),
     +(r.queries.length > 0),
-    r.slots,
     +(r.source !== "(derived)"),
+    r.slots,
     r.queries.length,
     r.modules.length,
   ];

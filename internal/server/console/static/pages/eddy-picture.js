@@ -177,7 +177,7 @@ function terminal(key, at, name, note) {
  */
 function moduleBox(picture, route, { name, kind, selectivity, cost_seconds }, { width, height }) {
   const [left, right] = [9, width - 9];
-  const held = kind === "stem" && picture.sources.find((s) => s.name === name);
+  const held = kind === "stem" && width >= 125 && picture.sources.find((s) => s.name === name);
   const verb = width >= 150 && (selectivity ?? 0) <= 1 ? "passes " : "";
   return [
     svg("title", {}, `${kinds[kind]} ${name}`),

@@ -20,18 +20,18 @@ export function key() {
     ),
     entry(
       "filter",
-      "A filter",
-      "tests one column for all the queries that are left. The eddy puts first the one that drops most for its cost.",
+      "A grouped filter",
+      "tests one column for all the queries that are left. The eddy orders the filters by what each drops for its cost.",
     ),
     entry(
       "stem",
       "A SteM",
-      "holds the rows of a window or a table, and joins them on. A residual is a test that no index covers.",
+      "holds the rows of a window or a table, and joins each arriving row to them. A residual is any other test, such as of two columns.",
     ),
     entry(
       "flow",
       "A wider pipe",
-      "carries more tuples. Each box tells the share of candidates that it passes, and its time for one tuple.",
+      "carries more rows. A row goes on while any query wants it. A box tells the share of those queries that it passes, and its time for a row.",
     ),
   );
 }

@@ -20,7 +20,8 @@ const keptPoints = 300;
  */
 export function show(root, { signal, poll }) {
   const [market, picture, history] = [marketControl(), drawing(signal), charts(signal)];
-  const [figures, vacancy, moduleTable, changeList] = [h("div", { class: "stats" }), h("div"), h("div"), h("div")];
+  const [figures, vacancy, changeList] = [h("div", { class: "stats eddy-stats" }), h("div"), h("div")];
+  const moduleTable = h("div", { class: "eddy-modules" });
   const [news, leftOut] = [h("p", { class: "eddy-news", role: "status" }), h("span", { class: "muted" })];
   const pause = h("button", { onclick: () => toggle("paused") });
   const more = h("button", { onclick: () => toggle("all") });
