@@ -23,12 +23,14 @@ type course struct {
 	order   []int     // of the stops, in the last picture
 	tallies [][]tally // by worker, and then like the stops; nil until the worker needs them
 	load    float64   // fading nanoseconds
+	isHeir  bool      // whether the tallies hold counts from under another anchor
 }
 
 // A stop is what pictures have found about a module of a course.
 type stop struct {
 	meterKey
 	tuples, pairsIn, pairsOut, nanos recent
+	inherited                        bool // whether those rest on tuples from under another anchor
 }
 
 // A tally is what one worker has brought to one stop since the last picture.
@@ -143,7 +145,7 @@ func (a *atlas) leave(f *Flow) {
 	}
 	a.byModules[c.key] = alike
 	if heir := alike[len(alike)-1]; heir.load == 0 && heir.tallies[0][anchor].tuplesIn == 0 {
-		heir.load = c.load
+		heir.load, heir.isHeir = c.load, true
 		c.gather(heir)
 	}
 }

@@ -52,10 +52,15 @@ func (c *course) measure() {
 	c.load *= loadFade
 	for i, t := range c.gather(c) {
 		s, fade := &c.stops[i], steadiness/recent(steadiness+t.tuplesIn)
+		if s.inherited && t.tuplesIn > 0 { // the flood that made the anchor move would outweigh many seconds of the trickle after it
+			fade, s.inherited = 0, false
+		}
+		s.inherited = s.inherited || c.isHeir
 		s.tuples, s.nanos = s.tuples*fade+recent(t.tuplesIn), s.nanos*fade+recent(t.cost)
 		s.pairsIn, s.pairsOut = s.pairsIn*fade+recent(t.pairsIn), s.pairsOut*fade+recent(t.pairsOut)
 		c.load += t.cost
 	}
+	c.isHeir = false
 }
 
 func (c *course) clear() {

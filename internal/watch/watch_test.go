@@ -209,5 +209,12 @@ func TestADriftShowsAsAMoveOfTheAnchorOnTheSameRoute(t *testing.T) {
 		if !slices.ContainsFunc(p.Routes, func(r watch.Route) bool { return r.FeedsOperator && len(r.Queries) == 0 }) {
 			t.Errorf("no route leads to the aggregates: %+v", p.Routes)
 		}
+
+		// The filter dropped nearly all under the old anchor, and has little left to drop under its own column's.
+		_, settled := screens("activity")
+		filter := settled.Modules[1+slices.IndexFunc(settled.Modules[1:], func(m watch.Module) bool { return m.Name == "trades.activity" })]
+		if *filter.Selectivity < 0.8 {
+			t.Errorf("a picture after the move, the filter still passes %g", *filter.Selectivity)
+		}
 	})
 }
