@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -140,27 +139,4 @@ func TestHundredsOfModulesAreCutToTheBusiest(t *testing.T) {
 	r.Until(`document.querySelectorAll(".eddy-box:not(.terminal)").length > 50`)
 	r.Until(`[...document.querySelectorAll(".eddy-box .frame")].map((e) => e.getBoundingClientRect()).every((a, _, all) =>
 		a.right <= innerWidth && all.every((b) => a === b || a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top))`)
-}
-
-// TestTakeTheEddysPhotograph makes docs/console.png, as docs/eddy.md tells.
-func TestTakeTheEddysPhotograph(t *testing.T) {
-	path := os.Getenv("EDDYQ_PHOTOGRAPH")
-	if path == "" {
-		t.Skip("EDDYQ_PHOTOGRAPH names no file")
-	}
-	r := newDemoRig(t)
-	r.holdStill("light")
-	r.Open("")
-	wait := func(seconds int) {
-		r.Until(fmt.Sprintf(`(window.since ??= Date.now()) < Date.now() - %d000 && delete window.since`, seconds))
-	}
-	for _, signal := range []string{"activity", "momentum", "volatility"} {
-		wait(17)
-		r.Click(".eddy-demo button", signal)
-	}
-	r.See(".eddy-box.anchor.changed", "volatility")
-	wait(3)
-	r.Run(`document.activeElement.blur(); scrollTo(0, 0);
-		for (let card; (card = document.querySelector(".eddy-charts + *")); ) card.remove()`)
-	r.Screenshot(path)
 }

@@ -27,7 +27,7 @@ export function marketControl() {
       story,
       "In this made-up market, ",
       h("strong", {}, market.signal),
-      " is seldom high just now, so testing it first rules out nearly every breakout_screen query. Make the market drift, and watch the orange anchor follow.",
+      " is seldom high, so it rules out nearly every breakout_screen query. Make the market drift, and watch their anchor follow.",
     );
     update(
       buttons,

@@ -22,7 +22,7 @@ export function show(root, { signal, poll }) {
   const [market, picture, history] = [marketControl(), drawing(signal), charts(signal)];
   const [figures, vacancy, changeList] = [h("div", { class: "stats eddy-stats" }), h("div"), h("div")];
   const moduleTable = h("div", { class: "eddy-modules" });
-  const [news, leftOut] = [h("p", { class: "eddy-news", role: "status" }), h("span", { class: "muted" })];
+  const [news, leftOut] = [h("p", { class: "eddy-news", role: "status" }), h("span", { class: "muted eddy-left-out" })];
   const pause = h("button", { onclick: () => toggle("paused") });
   const more = h("button", { onclick: () => toggle("all") });
   const top = h(
