@@ -168,3 +168,25 @@ func TestAReaderSeesViewsButNeedsAnotherTokenToChangeThem(t *testing.T) {
 	r.See(".stats", "PAUSED")
 	r.Gone("[role=alert]", "")
 }
+
+func TestACompletedTopicAndAViewThatIsReadAreExplained(t *testing.T) {
+	r := newRig(t, timedTrades)
+	r.ExpectStatus(409)
+	r.tradeEachSecond(1, 2)
+	r.Open("#/views?new")
+	r.Fill("[name=name]", "once")
+	r.Fill("#sql", "SELECT sym FROM trades")
+	r.Click("label", "Follow live rows")
+	r.Click("label", "Store the results")
+	r.Click("button", "Create the view")
+	r.See("main", "COMPLETED…History only…Published as a topic…S2…S1")
+	r.Gone("button", "Go to time")
+
+	r.call("PUT /v1/views/base", "sql: SELECT sym FROM trades")
+	r.call("PUT /v1/queries/reader", "sql: SELECT sym FROM base")
+	r.Go("#/views/base")
+	r.Click("button", "Drop")
+	r.Click("dialog button", "Drop")
+	r.See("[role=alert]", `"reader"`)
+	r.See(".stats", "IDLE")
+}

@@ -24,6 +24,9 @@ const example = `queries:
     sql: SELECT room, temp FROM heat [PARTITION BY room ROWS 1] WHERE temp > 30
     alert: {for: 5m}`;
 
+/** Stands for a column's title where the table is folded. @param {string} text */
+const caption = (text) => h("span", { class: "folded muted" }, `${text} `);
+
 /**
  * @param {HTMLElement} root
  * @param {import("../app.js").Context} context
@@ -31,7 +34,7 @@ const example = `queries:
 export function show(root, { signal, params, poll }) {
   const query = remembered(searchField("query", "Query name"), params, () => refresh());
   const search = remembered(searchField("search", "Instance id, tag or parameter"), params, () => refresh());
-  search.size = 26;
+  search.size = 30;
   const [stats, lists] = [h("div", { class: "stats" }), h("div", { class: "stack" })];
   fill(root, heading("Alerts", "Times are on each query's own clock, which follows its streams.", query, search), stats, lists);
   const refresh = poll(2000, async () => {
@@ -67,9 +70,10 @@ export function show(root, { signal, params, poll }) {
 function listed(state, all, total) {
   const [alerts, fires] = [all.filter((a) => a.state === state), state === "firing"];
   if (alerts.length === 0) return null;
+  const [title, due] = fires ? ["Firing", "Fired"] : ["Pending", "Fires"];
   /** @type {import("../parts.js").Column<Alert>[]} */
   const instance = [
-    { title: "Instance", class: "prose", cell: (a) => [a.id ? value(a.id) : "–", " ", h("small", {}, pairs(a.tags ?? {}))] },
+    { title: "Instance", class: "wraps", cell: (a) => [a.id ? value(a.id) : "–", " ", h("small", {}, pairs(a.tags ?? {}))] },
   ];
   /** @type {import("../parts.js").Column<Alert>[]} */
   const columns = [
@@ -78,16 +82,19 @@ function listed(state, all, total) {
       cell: (a) => [badge(state, fires ? "bad" : "warn"), " ", h("a", { href: url`#/queries/${a.query}` }, a.query)],
     },
     ...(alerts.some((a) => a.id) ? instance : []),
-    { title: "Row", class: "prose", cell: (a) => pairs(a.row) },
-    { title: "Holds since", cell: (a) => time(a.since) },
-    { title: "For", class: "number", cell: (a) => (a.due === a.since ? "–" : duration(Date.parse(a.due) - Date.parse(a.since))) },
-    { title: fires ? "Fired" : "Fires", cell: (a) => time(a.due) },
+    { title: "Row", class: "wraps", cell: (a) => pairs(a.row) },
+    { title: "Since", cell: (a) => [caption("Since"), time(a.since)] },
+    {
+      title: "Wait",
+      class: "number roomy",
+      cell: (a) => (a.due === a.since ? "–" : duration(Date.parse(a.due) - Date.parse(a.since))),
+    },
+    { title: due, cell: (a) => [caption(due), time(a.due)] },
   ];
-  const title = fires ? "Firing" : "Pending";
   const more = `These are ${alerts.length} of ${count(total)}. Search by query or instance for the others.`;
   return card(
     title,
     total > alerts.length && h("p", { class: "muted" }, more),
-    h("div", { class: "tall" }, table(title, columns, alerts)),
+    h("div", { class: "tall folds" }, table(title, columns, alerts)),
   );
 }

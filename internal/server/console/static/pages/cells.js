@@ -58,7 +58,7 @@ export function columnsOf(fields, rowOf) {
  * @param {Field[]} fields
  */
 export function heldRows(path, signal, fields) {
-  const [list, summary] = [h("div", { class: "tall" }), h("span", { class: "muted", role: "status" })];
+  const [list, summary] = [h("div", { class: "tall packed" }), h("span", { class: "muted", role: "status" })];
   const columns = columnsOf(fields, (/** @type {Row} */ row) => row);
   const read = async () => {
     try {

@@ -22,7 +22,7 @@ export class Flow {
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
-    this.#chart = chart(signal, { label: "Rows a second", series, height: 150 });
+    this.#chart = chart(signal, { label: "Rows a second", series, height: 150, span: 60 });
     this.element = card("Rows a second", this.#chart.element);
     this.element.hidden = true;
   }

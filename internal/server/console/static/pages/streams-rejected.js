@@ -11,10 +11,10 @@ import { remembered } from "./narrow.js";
 const columns = [
   { title: "Arrived", cell: (r) => time(r.at) },
   { title: "Kind", cell: (r) => (r.kind === "late" ? badge("late", "warn") : badge("rejected", "bad")) },
-  { title: "Reason", class: "prose", cell: (r) => (r.line ? `Line ${r.line}: ${r.reason}` : r.reason) },
+  { title: "Reason", class: "prose half", cell: (r) => (r.line ? `Line ${r.line}: ${r.reason}` : r.reason) },
   {
     title: "Row",
-    class: "prose",
+    class: "prose half",
     cell: (r) => [h("bdi", { class: "mono" }, r.row), r.clipped && h("i", { class: "muted" }, " and more")],
   },
 ];
@@ -28,7 +28,7 @@ const columns = [
 export function rejectedRows(path, { signal, params }, mayBeLate) {
   /** @type {Rejected[]} */
   let rows = [];
-  const list = h("div", { class: "tall" });
+  const list = h("div", { class: "tall folds" });
   const draw = () => {
     const shown = rows.filter((r) => !kind.value || r.kind === kind.value).reverse();
     update(list, shown.length ? table(title, columns, shown) : h("p", { class: "muted" }, "There are none."));

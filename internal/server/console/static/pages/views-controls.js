@@ -52,15 +52,17 @@ export function controls(name, signal, changed) {
     const consequence =
       "Its query runs again over the retained history, and the new results replace the stored ones. This ends a pause.";
     if (!(await agrees(signal, `Rebuild ${name}?`, consequence, "Rebuild"))) return;
+    let view;
     try {
-      await send("POST", `${path}/rebuild`);
+      view = await send("POST", `${path}/rebuild`);
     } catch (error) {
       if (!(error instanceof Refusal && error.status === 409 && error.message.includes("force=true"))) throw error;
       const loss = error.message.replace(/: to go ahead.*/, ".").replace(/^./, (first) => first.toUpperCase());
       if (!(await agrees(signal, "Lose stored results?", loss, "Rebuild anyway"))) return;
-      await send("POST", `${path}/rebuild?force=true`);
+      view = await send("POST", `${path}/rebuild?force=true`);
     }
-    fill(outcome, h("p", { class: "notice good" }, "The view was rebuilt."));
+    const done = view.state === "IDLE" || view.state === "COMPLETED"; // it may have failed again
+    fill(outcome, done && h("p", { class: "notice good" }, "The view was rebuilt."));
   };
   const drop = async () => {
     if (!(await agrees(signal, `Drop ${name}?`, "The view and its stored results are deleted for good.", "Drop"))) return;

@@ -45,8 +45,8 @@ function columnsFor({ status }) {
   /** @type {import("../parts.js").Column<Result>} */
   const change = { title: "Change", cell: (r) => (r.op === "+" ? badge("+ enters", "good") : badge("− leaves", "plain")) };
   return [
-    { title: "#", class: "slim muted", cell: (r) => count(r.seq) },
-    { title: "Time", class: "slim muted", cell: (r) => time(r.ts) },
+    { title: "#", class: "muted", cell: (r) => count(r.seq) },
+    { title: "Time", class: "muted", cell: (r) => time(r.ts) },
     ...(status.gives === "relation" ? [change] : []),
     ...columnsOf(status.columns, (/** @type {Result} */ r) => r.row),
   ];
@@ -61,7 +61,7 @@ function columnsFor({ status }) {
 export function storedResults(path, signal, moved) {
   /** @type {number | null} the seq before the page's first, or null to follow the latest */
   let place = null;
-  const [pager, trouble, list] = [h("div", { class: "row" }), h("div", { class: "stack" }), h("div", { class: "tall" })];
+  const [pager, trouble, list] = [h("div", { class: "row" }), h("div", { class: "stack" }), h("div", { class: "tall packed" })];
   const go = (/** @type {number | null} */ to) => {
     place = to;
     fill(trouble);
