@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite each expected.txt, and the outp
 
 func TestExamples(t *testing.T) {
 	binary, commands := build(t), readCommands(t)
-	rules, _ := filepath.Glob("*/rules.*")
+	rules, _ := filepath.Glob("*/rules.[sy]*l")
 	if len(rules) == 0 || len(rules) != len(commands) {
 		t.Fatalf("the README has %d commands, for %d examples", len(commands), len(rules))
 	}

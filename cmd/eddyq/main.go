@@ -27,6 +27,7 @@ type commands struct {
 	Query   queryCommand   `cmd:"" help:"Run one query over files, with no rule file."`
 	Infer   inferCommand   `cmd:"" help:"Print a stream's declaration, worked out from its rows."`
 	Check   checkCommand   `cmd:"" help:"Report the rules' errors and warnings, and what each query gives."`
+	Test    testCommand    `cmd:"" help:"Run tests of rules: rows in, and results expected, on a virtual clock."`
 	Explain explainCommand `cmd:"" help:"Show the modules that a query uses, with whom it shares them, and its state."`
 	Serve   serveCommand   `cmd:"" help:"Run the rules as an HTTP service."`
 	Backup  backupCommand  `cmd:"" help:"Copy the data of a running service into a new folder."`
@@ -44,6 +45,7 @@ Examples:
 
 	eddyq query 'SELECT sym, price FROM trades WHERE price > 100' trades.csv
 	eddyq check rules.yaml
+	eddyq test rules.test.yaml
 	eddyq run rules.yaml trades=trades.csv quotes=quotes.ndjson.gz
 	tail -f events.ndjson | eddyq run rules.yaml -`
 

@@ -107,7 +107,7 @@ func New() *Catalog {
 
 // Load reads a rule file and those that it includes. The catalog is nil if any problem is an error.
 func Load(path string) (*Catalog, Problems) {
-	c, problems := fromFile(rulefile.Load(path, rulefile.DefaultLimits()))
+	c, problems := FromRules(rulefile.Load(path, rulefile.DefaultLimits()))
 	if c != nil {
 		c.Path = path
 	}
@@ -116,10 +116,11 @@ func Load(path string) (*Catalog, Problems) {
 
 // Parse is [Load] for a file in memory. Problems call it name, and its paths are relative to dir.
 func Parse(name string, text []byte, dir string) (*Catalog, Problems) {
-	return fromFile(rulefile.Parse(name, text, dir, rulefile.DefaultLimits()))
+	return FromRules(rulefile.Parse(name, text, dir, rulefile.DefaultLimits()))
 }
 
-func fromFile(rules *rulefile.Rules, problems Problems) (*Catalog, Problems) {
+// FromRules is [Load] for rules that have been read, with the problems that reading them gave.
+func FromRules(rules *rulefile.Rules, problems Problems) (*Catalog, Problems) {
 	c := New()
 	added, problems := c.add(rules, problems)
 	if added == nil {

@@ -33,7 +33,7 @@ const (
 func ReadReload(path string) (Edit, error) {
 	files, rules, problems := rulefile.Capture(path, rulefile.DefaultLimits())
 	if problems.HasErrors() {
-		_, problems = fromFile(rules, problems) // to tell the errors in its SQL too
+		_, problems = FromRules(rules, problems) // to tell the errors in its SQL too
 		return Edit{}, problems
 	}
 	return Edit{Verb: Reload, Files: files}, nil
@@ -61,7 +61,7 @@ func (c *Catalog) read(e Edit) (*rulefile.Rules, Problems) {
 	case Reload:
 		// The file is checked alone first, so that a service that takes it could also start from it.
 		rules, problems := e.Files.Load(rulefile.DefaultLimits())
-		if _, problems = fromFile(rules, problems); problems.HasErrors() {
+		if _, problems = FromRules(rules, problems); problems.HasErrors() {
 			return nil, problems
 		}
 		return rules, problems

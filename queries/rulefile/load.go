@@ -136,11 +136,16 @@ var topLevel = section[struct{}]{name: "a rule file", extensions: true, keys: []
 }}
 
 func (d *decoder) documents() {
-	var documents [][]entry
 	roots := d.skim()
 	if roots == nil {
 		roots = d.syntax()
 	}
+	d.definitions(roots, roots)
+}
+
+// definitions reads what some mappings define, if the nodes to be measured are within the limit on expansion.
+func (d *decoder) definitions(roots, measured []*yaml.Node) {
+	var documents [][]entry
 	for _, root := range roots {
 		if isNull(root) {
 			continue
@@ -157,7 +162,7 @@ func (d *decoder) documents() {
 			d.limits(e)
 		}
 	}
-	if !d.checkExpansion(roots) {
+	if !d.checkExpansion(measured) {
 		d.rules.Incomplete = true
 		return
 	}

@@ -36,16 +36,22 @@ func (d *decoder) params(q *Query, e entry) {
 	}
 	q.Params.Rows = make([]Row, 0, len(e.value.Content))
 	for _, item := range e.value.Content {
-		entries, ok := d.mapping(target(item), "an instance", paramsHint)
-		if !ok {
-			continue
+		if row, ok := d.row(item, "an instance", paramsHint); ok {
+			q.Params.Rows = append(q.Params.Rows, row)
 		}
-		row := Row{Place: d.place(item), Cells: make([]Cell, len(entries))}
-		for i, e := range entries {
-			row.Cells[i] = d.cell(e)
-		}
-		q.Params.Rows = append(q.Params.Rows, row)
 	}
+}
+
+func (d *decoder) row(item *yaml.Node, what, hint string) (Row, bool) {
+	entries, ok := d.mapping(target(item), what, hint)
+	if !ok {
+		return Row{}, false
+	}
+	row := Row{Place: d.place(item), Cells: make([]Cell, len(entries))}
+	for i, e := range entries {
+		row.Cells[i] = d.cell(e)
+	}
+	return row, true
 }
 
 func (d *decoder) cell(e entry) Cell {
