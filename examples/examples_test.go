@@ -34,6 +34,7 @@ func TestExamples(t *testing.T) {
 			want, err := os.ReadFile(expected)
 			check(t, err)
 			compare(t, "the command", table, string(want))
+			run(t, binary, "test", dir)
 			compare(t, "the library", runLibrary(t, args), run(t, binary, append([]string{"run", "--format=json"}, args...)...))
 		})
 	}

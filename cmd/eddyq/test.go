@@ -92,7 +92,11 @@ func (c *testCommand) load(con *console) (tests []*ruletest.Test, err error) {
 
 func findTestFiles(args []string) (paths []string, err error) {
 	for _, arg := range args {
-		for _, path := range replay.Expand(arg) {
+		matches := replay.Expand(arg)
+		if len(matches) == 0 {
+			matches = []string{arg} // loading it says what is wrong
+		}
+		for _, path := range matches {
 			found := []string{filepath.Clean(path)}
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
 				if found, err = testFilesUnder(path); err != nil {
