@@ -83,7 +83,9 @@ func (c *testCommand) load(con *console) (tests []*ruletest.Test, err error) {
 		return nil, problems
 	}
 	warn(con, problems)
-	tests = slices.DeleteFunc(tests, func(t *ruletest.Test) bool { return !strings.Contains(strings.ToLower(t.Name), strings.ToLower(c.Only)) })
+	tests = slices.DeleteFunc(tests, func(t *ruletest.Test) bool {
+		return !strings.Contains(strings.ToLower(t.Name), strings.ToLower(c.Only))
+	})
 	if len(tests) == 0 {
 		return nil, usageError{fmt.Errorf("--run: no test has %q in its name (--verbose alone lists them)", c.Only)}
 	}

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -42,7 +43,11 @@ func (o *overview) explain(e *engine.Engine) *Plan {
 		if f := step.Family; f != nil {
 			o.scopes = append(o.scopes, newScope(f, func(item int) (string, []string) {
 				n := f.Items[item].Source.Node
-				return "(" + operatorName(n.Plan()) + ")", slices.Repeat([]string{"_column"}, n.Width())
+				columns := make([]string, n.Width()) // each query has its own names for them
+				for i := range columns {
+					columns[i] = fmt.Sprint("column", i+1)
+				}
+				return "(" + operatorName(n.Plan()) + ")", columns
 			}))
 		} else {
 			o.nodes = append(o.nodes, step.Node)

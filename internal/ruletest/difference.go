@@ -128,12 +128,16 @@ func (t *Test) showValue(v column.Value) string {
 	return text
 }
 
-var plainText = regexp.MustCompile(`^\w[\w./-]*$`)
+var (
+	plainText = regexp.MustCompile(`^\w[\w./-]*$`)
+	accent    = regexp.MustCompile(`[\x{300}-\x{36f}]`)
+)
 
-// showText quotes what YAML would read otherwise, and escapes what a terminal would.
+// showText quotes what YAML would read otherwise, and escapes what a terminal would. It escapes an accent that is a
+// character of its own too, or two texts that differ could look the same.
 func showText(text string) string {
 	if plainText.MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
-	return strconv.Quote(text)
+	return accent.ReplaceAllStringFunc(strconv.Quote(text), func(mark string) string { return strings.Trim(strconv.QuoteToASCII(mark), `"`) })
 }

@@ -42,11 +42,13 @@ type NamedRows struct {
 }
 
 const (
-	testFileHint = "start with rules: and tests:"
-	testHint     = "write a list of tests, each with a name, rows and expect"
-	stepHint     = "write a list such as [{at: 10s, trades: {price: 12.5}}]"
-	expectHint   = "list the results under each query's name, or write expect: nothing"
-	rowsHint     = "write a row such as {price: 12.5}, a list of them, or [] for none"
+	testFileHint  = "start with rules: and tests:"
+	testHint      = "write a list of tests, each with a name, rows and expect"
+	stepHint      = "write a list such as [{at: 10s, trades: {price: 12.5}}]"
+	expectHint    = "list the results under each query's name, or write expect: nothing"
+	rowsHint      = "put a row, or a list of rows, under the name of its stream or table, as in trades: {price: 12.5}"
+	resultsHint   = "write a result such as {price: 12.5}, a list of them, or [] for none"
+	instancesHint = "list the instances under each template's name, as in above: [{id: a, level: 12.5}]"
 )
 
 var testFileSection = section[TestFile]{name: "a test file", extensions: true, keys: []key[TestFile]{
@@ -59,8 +61,8 @@ var testSection = section[Test]{name: "a test", keys: []key[Test]{
 	{name: "name", required: true, read: func(d *decoder, t *Test, e entry) { t.Name, _ = d.text(e) }},
 	{name: "start", read: func(d *decoder, t *Test, e entry) { t.Start, _ = d.text(e) }},
 	{name: "params", read: func(d *decoder, t *Test, e entry) {
-		entries, _ := d.mapping(e.value, "params", "list the instances under each template's name")
-		t.Params = d.namedRows(entries)
+		entries, _ := d.mapping(e.value, "params", instancesHint)
+		t.Params = d.namedRows(entries, instancesHint)
 	}},
 	{name: "rows", read: (*decoder).steps},
 	{name: "until", read: func(d *decoder, t *Test, e entry) { t.Until, _ = d.text(e) }},
@@ -152,7 +154,7 @@ func (d *decoder) steps(t *Test, list entry) {
 		if at, ok := find(entries, "at"); ok {
 			step.At, _ = d.text(at)
 		}
-		step.Rows = d.namedRows(slices.DeleteFunc(entries, func(e entry) bool { return e.key.Value == "at" }))
+		step.Rows = d.namedRows(slices.DeleteFunc(entries, func(e entry) bool { return e.key.Value == "at" }), rowsHint)
 		t.Steps = append(t.Steps, step)
 	}
 }
@@ -165,18 +167,18 @@ func (d *decoder) expect(t *Test, e entry) {
 	if ok && len(entries) == 0 {
 		d.fail(e.key.Place, "expect names no query, so the test could not fail", expectHint)
 	}
-	t.Expect = d.namedRows(entries)
+	t.Expect = d.namedRows(entries, resultsHint)
 }
 
 // namedRows reads the row, or the list of rows, under each name. It leaves out a name that has neither.
-func (d *decoder) namedRows(entries []entry) (all []NamedRows) {
+func (d *decoder) namedRows(entries []entry, hint string) (all []NamedRows) {
 	for _, e := range entries {
-		if e.value.Kind != yaml.MappingNode && !d.is(e.value, yaml.SequenceNode, Quote(e.key.Value), rowsHint) {
+		if e.value.Kind != yaml.MappingNode && !d.is(e.value, yaml.SequenceNode, Quote(e.key.Value), hint) {
 			continue
 		}
 		named := NamedRows{Name: e.key}
 		for _, item := range oneOrMany(e.value) {
-			if row, ok := d.row(item, "a row", rowsHint); ok {
+			if row, ok := d.row(item, "a row", hint); ok {
 				named.Rows = append(named.Rows, row)
 			}
 		}

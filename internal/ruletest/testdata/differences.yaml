@@ -33,3 +33,6 @@ tests:
   - name: too many to list
     rows: [&step {s: [&r {}, *r, *r, *r, *r, *r]}, *step, *step, *step]
     expect: {all: []}
+  - name: texts that look alike
+    rows: [{s: {k: "e\u0301"}}]
+    expect: {all: {k: é}}

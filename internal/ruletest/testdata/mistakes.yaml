@@ -26,3 +26,4 @@ tests:
     params: {held: [], over: [{id: a, level: high}, {id: b}]}
     expect: {held: }
   - {rows: {trades: {}}, until: 300000d, expects: nothing}
+  - {name: no stream, rows: [{at: 1s, sym: A}], expect: nothing}
