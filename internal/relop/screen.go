@@ -102,11 +102,11 @@ func (s *screen) skip(groupOf []int32, in, out *window.Events, i, o int) (int, i
 	}
 	for entries, departures := in.Rows, out.Rows; ; i++ {
 		for until := in.At(i); o < len(departures) && out.Instants[o] <= until; o++ {
-			if len(nulls) != 0 && nulls[departures[o]] {
-				continue
-			}
 			x, bound := value(departures[o]), &bounds[groupOf[departures[o]]]
 			raised := raise(*bound, -(x + offset), math.Abs(x)+margin)
+			if len(nulls) != 0 && nulls[departures[o]] {
+				raised = *bound // it adds no term, but a group that is awake counts it as a row
+			}
 			if !(raised < limit) {
 				return i, o
 			}
@@ -115,11 +115,11 @@ func (s *screen) skip(groupOf []int32, in, out *window.Events, i, o int) (int, i
 		if i >= len(entries) {
 			return i, o
 		}
-		if len(nulls) != 0 && nulls[entries[i]] {
-			continue
-		}
 		x, bound := value(entries[i]), &bounds[groupOf[entries[i]]]
 		raised := raise(*bound, x+offset, math.Abs(x)+margin)
+		if len(nulls) != 0 && nulls[entries[i]] {
+			raised = *bound
+		}
 		if !(raised < limit) {
 			return i, o
 		}
