@@ -170,6 +170,7 @@ func (t *teller) arrivals(p *part, input, item int) (told tale) {
 	changes := t.news(p, it.width(), find)
 	t.moved = t.moved || len(changes.List) > 0
 	told = t.withheld(p, input, item)
+	told.add(t.passedOver(p, input, item))
 	if it.inner != nil && len(b.items) == 1 && len(b.where) == 0 && !it.Window.Bounded() && it.Window.Delay == 0 || it.passesOn(b) {
 		return told
 	}
@@ -247,42 +248,6 @@ func (t *teller) move(it *item, b *block, changes *emit.Buffer, r emit.Result) S
 		step.Detail += " (it came at " + timeText(came) + ")"
 	}
 	return step
-}
-
-// withheld tells of the rows that come at the instant, but enter an item's window later.
-func (t *teller) withheld(p *part, input, item int) (told tale) {
-	b := p.blocks[input]
-	it := b.items[item]
-	due := it.Window.Reached(t.at)
-	if it.afresh || due <= t.at {
-		return told
-	}
-	come := t.news(p, it.width(), func(t *trial, p *part) *emit.Buffer {
-		rows := newBuffer(it.types).Rows
-		t.copyBetween(rows, p.blocks[input].items[item], t.at-1, t.at, nil)
-		return everyRow(rows, due)
-	})
-	if len(come.List) == 0 {
-		return told
-	}
-	all := b.begin(item, come)
-	own, _ := all.ready(b.where)
-	one := t.best(all, own)
-	l := t.conditions(own, one)
-	step := Step{Stage: "row", Text: "of " + t.label(it), Outcome: Info, Detail: rowText(it.names, come.Rows, int(one.Items[item].Rows[0])), Steps: l.steps}
-	if due >= it.Window.Expiry(t.at) {
-		l.add(ending(Step{Stage: "SLIDE", Outcome: Fail, Detail: "it falls between two windows"}, "the row falls between two windows of "+t.label(it)))
-	} else if l.cause == "" {
-		wait := Step{Stage: "SLIDE", Outcome: Wait, Detail: "the window next moves, and takes it in, at " + timeText(due)}
-		l.cause = t.label(it) + " takes the row in only at its next boundary, " + timeText(due)
-		if it.Window.Delay > 0 {
-			wait.Stage, wait.Detail = "DELAY", "it is due at "+timeText(due)
-			l.cause = t.label(it) + " holds the row back until " + timeText(due)
-		}
-		l.steps, t.waits, t.due = append(l.steps, wait), cmp.Or(t.waits, l.cause), min(t.due, due)
-	}
-	step.Steps = l.steps
-	return ending(step, l.cause)
 }
 
 // tick tells whether an RSTREAM is due, and what it finds if so.

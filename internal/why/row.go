@@ -154,7 +154,10 @@ func (in *instance) foresee(a *Answer, row arrival) string {
 	if behind != "" {
 		a.Steps = append(a.Steps, clock...)
 	}
-	return in.name() + " would give no result" + labelled(", because ", o.cause)
+	if o.cause == "" {
+		return in.name() + " would give no result, and the steps cannot tell why"
+	}
+	return in.name() + " would give no result, because " + o.cause
 }
 
 // later tells what comes of a row when it enters its window.
