@@ -92,7 +92,8 @@ func (in *inspection) node(of used, holds []hold, c *circuit) *Use {
 		if reads == nil {
 			return nil
 		}
-		u.Reads, u.IsNew = append(u.Reads, reads), u.IsNew || f.Index.IsNewcomer(h.member)
+		// A member whose condition can never hold has no slot, and nothing clears its mark.
+		u.Reads, u.IsNew = append(u.Reads, reads), u.IsNew || f.Index.HasNewcomers() && f.Index.IsNewcomer(h.member)
 	}
 	in.found[of] = u
 	return u

@@ -116,7 +116,7 @@ func (h *hearing) subjects() (questions []why.Question) {
 }
 
 // ask puts a row to everything that reads its stream.
-func (h *hearing) ask(p push) (answers []*why.Answer) {
+func (h *hearing) ask(p push, budget int) (answers []*why.Answer) {
 	for _, q := range h.subjects() {
 		source := h.machine.Source(p.source.name)
 		if q.Stream = source.Stream; !slices.Contains(h.machine.Query(q.Query).Sources, source.Plan()) {
@@ -126,7 +126,7 @@ func (h *hearing) ask(p push) (answers []*why.Answer) {
 		for c, v := range p.row {
 			rows.Columns[c].AppendValue(toColumn(v))
 		}
-		q.Row = rows.Row(0)
+		q.Row, q.Budget = rows.Row(0), budget
 		a, err := why.Row(h.machine, q)
 		h.must(err)
 		answers = append(answers, a)
@@ -148,10 +148,16 @@ func without(bag, other []string) []string {
 // A tally counts answers by their verdicts, so that a test cannot pass on answers that say nothing.
 type tally map[why.Verdict]int
 
+// Further counts in a tally.
+const (
+	noCause   = "no cause"
+	outOfWork = "out of work" // unknown, and not for first or last, which these queries use far more than real ones
+)
+
 // judge compares an answer with the results that there really were.
 func (n tally) judge(t *testing.T, sc *scenario, a *why.Answer, want []string) {
 	if n[a.Verdict]++; a.Verdict == why.Unknown {
-		t.Logf("seed %d: %s", sc.seed, a.Summary)
+		n[outOfWork] += rank(!strings.Contains(a.Summary, "first and last"))
 		return
 	}
 	var got []string
@@ -168,8 +174,10 @@ func (n tally) judge(t *testing.T, sc *scenario, a *why.Answer, want []string) {
 	case strings.Contains(a.String(), "do not account"):
 		fault = "the steps lead to other results"
 	case len(want) == 0 && !strings.Contains(a.Summary, "because"):
-		n["no cause"]++
-		t.Logf("seed %d gives no cause: %s%s", sc.seed, a, definitionOf(sc, a.Query))
+		n[noCause]++
+		if *onlySeed != 0 {
+			t.Logf("no cause is given: %s%s", a, definitionOf(sc, a.Query))
+		}
 	}
 	if fault != "" {
 		t.Errorf("with -seed %d, at %s, %s, but the answer is\n%s%s", sc.seed, a.At, fault, a, definitionOf(sc, a.Query))
@@ -191,14 +199,14 @@ func (n tally) check(t *testing.T) {
 	if *onlySeed != 0 || testing.Short() {
 		return
 	}
-	if n[why.GivesResult] <= all/25 || n[why.NoResult] <= all/25 || n[why.Unknown] > all/20 || n["no cause"] > all/50 {
+	if n[why.GivesResult] <= all/25 || n[why.NoResult] <= all/25 || n[why.Unknown] > all/10 || n[outOfWork] > 0 || n[noCause] > all/50 {
 		t.Errorf("the answers say too little: %v", n)
 	}
 }
 
 func TestWhyForetellsWhatARowDoes(t *testing.T) {
 	t.Parallel()
-	n := tally{}
+	n, hurried := tally{}, tally{}
 	for _, seed := range seeds(*seedCount / 8) {
 		sc := randomScenario(seed, whyScale, false)
 		asked, random := newHearing(t, sc, nil), rand.New(rand.NewPCG(seed, 9))
@@ -207,7 +215,7 @@ func TestWhyForetellsWhatARowDoes(t *testing.T) {
 			if !ok || p.source.isTable || random.IntN(10) > 0 {
 				continue
 			}
-			answers := asked.upTo(i).ask(p)
+			answers := asked.upTo(i).ask(p, 0)
 			if len(answers) == 0 {
 				continue
 			}
@@ -219,12 +227,19 @@ func TestWhyForetellsWhatARowDoes(t *testing.T) {
 				key := whyKey(a.Query, a.ID, int64(at))
 				n.judge(t, sc, a, without(with[key], usual[key]))
 			}
+			// An answer that runs out of work may say less, but nothing false.
+			for _, a := range asked.ask(p, 1+random.IntN(100<<random.IntN(10))) {
+				key := whyKey(a.Query, a.ID, int64(at))
+				hurried.judge(t, sc, a, without(with[key], usual[key]))
+			}
 		}
 		if left := newHearing(t, sc, nil).upTo(len(sc.steps)); !maps.EqualFunc(asked.upTo(len(sc.steps)).results, left.results, slices.Equal) {
 			t.Errorf("with -seed %d, the questions have changed the results", seed)
 		}
 	}
-	n.check(t)
+	if n.check(t); *onlySeed == 0 && hurried[outOfWork] == 0 {
+		t.Errorf("no answer has run out of work: %v", hurried)
+	}
 }
 
 // replay plays the remaining steps, and returns all the results.
@@ -237,8 +252,11 @@ func (h *hearing) replay(first instant) map[string][]string {
 
 func TestWhyAccountsForAnInstantOfAReplay(t *testing.T) {
 	t.Parallel()
-	n := tally{}
-	for _, seed := range seeds(*seedCount / 8) {
+	n, list := tally{}, seeds(*seedCount/8)
+	if *onlySeed == 0 {
+		list = append(list, 188) // has a block whose condition can never hold
+	}
+	for _, seed := range list {
 		sc, random := randomScenario(seed, whyScale, true), rand.New(rand.NewPCG(seed, 9))
 		first, _ := newHistory(sc).extent(true)
 		defined, instants := 0, []int64{}

@@ -90,9 +90,9 @@ func (in *instance) ended(at int64, when string) tale {
 	case engine.Fired:
 		step.Stage, step.Detail = "once", "it has retired, having given its one result"+when
 	case engine.Expired:
-		step.Stage, step.Detail = "expires", "it has expired"+when
+		step.Stage, step.Detail = "expires", "it expired"+when
 	case engine.Failed:
-		step.Stage, step.Detail = "limit", "it has failed"+when+": "+reason
+		step.Stage, step.Detail = "limit", "it failed"+when+": "+reason
 	default:
 		return tale{}
 	}

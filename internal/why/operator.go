@@ -22,7 +22,7 @@ func (t *trial) output(p *part) *emit.Buffer {
 	if p.output != nil {
 		return p.output
 	}
-	p.input, p.raw, p.output = p.newInput(), p.newInput(), p.newInput()
+	p.input, p.raw, p.output = p.newInput(), p.newOutput(), p.newOutput()
 	if p.from >= t.at {
 		return p.output
 	}

@@ -13,7 +13,7 @@ import (
 // way tells how one tuple fares against a block's terms and other items. It goes on past a term that fails,
 // to show what the joins would have matched.
 func (t *teller) way(ts tuples, terms []*plan.Expr) (told tale) {
-	for {
+	for ts.Len > 0 { // there is none once the work has run out
 		var now []*plan.Expr
 		now, terms = ts.ready(terms)
 		told.add(t.conditions(now, t.best(ts, now)))
@@ -34,6 +34,7 @@ func (t *teller) way(ts tuples, terms []*plan.Expr) (told tale) {
 		}
 		ts = joined
 	}
+	return told
 }
 
 // partners tells what joining an item has found.

@@ -12,6 +12,14 @@ import (
 
 func (p *part) newInput() *emit.Buffer { return newBuffer(p.Inputs[0].Types()) }
 
+// newOutput returns a buffer for what p's operator gives. Under a hold that has the period too, as the input does.
+func (p *part) newOutput() *emit.Buffer {
+	if p.isHeld() {
+		return p.newInput()
+	}
+	return newBuffer(p.Columns)
+}
+
 // inputColumn returns the column of p's input by which the rows with one value of an output column can be picked, or −1.
 func (p *part) inputColumn(output int) int {
 	switch {

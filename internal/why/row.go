@@ -19,6 +19,7 @@ type Question struct {
 	ID     string       // of an instance, if it is a template
 	Stream *plan.Stream // one that it reads
 	Row    []column.Value
+	Budget int // units of work for each trial, of a few nanoseconds; 0 for the default
 }
 
 // liveBudget is for each trial of a question that rows wait for. It allows a few searches of a million rows.
@@ -29,7 +30,7 @@ const liveBudget = 12_000_000
 // [machine.ErrStale] or one of this package's.
 func Row(m *machine.Machine, q Question) (answer *Answer, err error) {
 	err = m.Examine(q.Query, func(s *machine.Subject) error {
-		in, err := findInstance(s, q.ID, liveBudget)
+		in, err := findInstance(s, q.ID, cmp.Or(q.Budget, liveBudget))
 		if err != nil {
 			return err
 		}
