@@ -68,9 +68,10 @@ func (a *Alert) Fork(in *Buffer, owner Owner, by int64, most int) *Alert {
 		for row := a.rows.First(theirs); row != rowset.None; row = a.rows.Next(theirs, row) {
 			fork.rows.Insert(ours, a.rows.Rows().Columns, int(row))
 		}
-		if s.phase == firing {
+		switch s.phase {
+		case firing:
 			s.fired = fork.fired.Add(a.fired.Columns, int(s.fired))
-		} else if s.phase == pending {
+		case pending:
 			fork.deadlines.Push(s.deadline, ours)
 		}
 		fork.states = Extend(fork.states, int(ours)+1)

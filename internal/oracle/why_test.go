@@ -277,11 +277,11 @@ func TestWhyAccountsForAnInstantOfAReplay(t *testing.T) {
 		for _, q := range subjects {
 			w := &why.Witness{Query: q.Query, ID: q.ID, At: instants[random.IntN(len(instants))]}
 			h := newHearing(t, sc, w).upTo(defined)
-			if err := w.Watch(h.machine); errors.Is(err, why.ErrNoEventTime) {
+			err := w.Watch(h.machine)
+			if errors.Is(err, why.ErrNoEventTime) {
 				continue
-			} else {
-				h.must(err)
 			}
+			h.must(err)
 			h.machine.StopAt(w.At)
 			h.replay(first)
 			a, err := w.Answer()

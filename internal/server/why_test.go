@@ -53,3 +53,14 @@ func TestWhyAnswersForOneRowAndChangesNothing(t *testing.T) {
 	r.expect("GET /v1/queries/warm/results?follow=false", "", `200 {"query":"warm"…"seq":1…{"room":"attic"}}…`)
 	r.expect("POST /v1/queries/warm/why", row, `200 …"no_result"…it has retired…`)
 }
+
+func TestWhyKnowsRestoredStateAndPauses(t *testing.T) {
+	eachRestart(t, func(r *viewRig, restart func()) {
+		r.sql("CREATE VIEW v AS SELECT sum(n) AS total FROM s [RANGE 1 MINUTE]")
+		r.expect("POST /v1/streams/s", "ts,n\n1,10\n2,20", "200 …")
+		restart()
+		r.expect("POST /v1/views/v/why", `{"ts":3,"n":5}`, `200 …"verdict":"result"…{"op":"+","row":{"total":35}}…`)
+		r.expect("POST /v1/views/v/pause", "", "200 …")
+		r.expect("POST /v1/views/v/why", `{"ts":3,"n":5}`, `200 …"verdict":"waiting"…the view is paused…`)
+	})
+}

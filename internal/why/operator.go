@@ -144,10 +144,7 @@ func (t *trial) resume(p *part, in *emit.Buffer) *emit.Buffer {
 	running.Transfer(state)
 	op.Transfer(snap.NewReader(state.Data()))
 	p.admitAll(op)
-	start := p.clock
-	if p.first > p.clock {
-		start = p.first
-	}
+	start := max(p.clock, p.first)
 	own := func(r emit.Result) bool { return r.Owner() == p.use.Owner }
 	for _, span := range []emit.Span{t.span(start-1, start), t.span(start, t.at)} {
 		if span.To <= t.at {
