@@ -86,10 +86,11 @@ export function show(root, { signal, poll }) {
 }
 
 /** @param {Picture} picture */
-function headline({ history, changes }) {
+function headline({ history, changes, policy }) {
   if (history.length > 0 && history.slice(-5).every((point) => point.row_rate === 0)) {
     return "No rows are arriving. These are the routes that they would take.";
   }
+  if (policy === "static") return "The policy is static, so the routes stay as written, whatever the rows do.";
   const change = changes.findLast((c) => c.kind === "anchor" && c.seq > (history.at(-1)?.seq ?? 0) - 30) ?? changes.at(-1);
   return change ? `${change.time.slice(11, 19)}Z: ${sentence(change)}` : "Each row takes every route that begins at its stream.";
 }
