@@ -4,6 +4,7 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // A Description is a definition and where it stands, as of one moment.
@@ -24,6 +25,7 @@ type QueryStatus struct {
 	IsStream, Template bool
 	Lags               bool // it is working through history
 	Params             []string
+	Streams            []string     // those that take rows and that it reads, directly or not
 	Cause              engine.Cause // why an ordinary query has retired, or 0
 	Reason             string       // for a failure
 }
@@ -52,6 +54,11 @@ func (m *Machine) describe(name string) (d Description, found bool) {
 		}
 		for _, p := range defined.Params() {
 			d.Query.Params = append(d.Query.Params, p.Name)
+		}
+		for _, source := range defined.Sources {
+			if stream, ok := source.(*plan.Stream); ok && !stream.Finite {
+				d.Query.Streams = append(d.Query.Streams, stream.Name)
+			}
 		}
 		if d.Query.Plain = defined.Plain; !q.Template {
 			d.Query.Cause, d.Query.Reason = q.Retired(0)

@@ -121,9 +121,19 @@ func (s *Server) deleteDefinition(kind string) handler {
 
 // postSQL runs one SELECT, which only reads, or else statements, which need the role admin.
 func (s *Server) postSQL(w http.ResponseWriter, r *http.Request) error {
+	isSelect := false
+	err := new(wanted).read(r, []string{"only"}, func(_ string, values []string) error {
+		if isSelect = values[0] == "select"; !isSelect {
+			return refusalf(http.StatusBadRequest, "only cannot be %q: give select, or leave it out", values[0])
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	var sql string
-	err := s.withText(r, func(text []byte) error {
-		if catalog.IsSelect(text) {
+	err = s.withText(r, func(text []byte) error {
+		if isSelect = isSelect || catalog.IsSelect(text); isSelect {
 			sql = string(text)
 			return nil
 		}
@@ -131,7 +141,7 @@ func (s *Server) postSQL(w http.ResponseWriter, r *http.Request) error {
 			return s.edit(w, r, catalog.Edit{Verb: catalog.Script, Text: text})
 		}))(w, r)
 	})
-	if sql == "" {
+	if err != nil || !isSelect {
 		return err
 	}
 	return s.adHoc(w, r, sql) // with its place in the queue given up

@@ -56,7 +56,7 @@ func TestReplacingARelationGivesTheDifference(t *testing.T) {
 	r.expect("PUT /v1/queries/q", "sql: SELECT k FROM s [ROWS 5]\ndescription: Keys.", `200 …"updated":["q"]…`)
 	r.expect("PUT /v1/queries/q", "sql: SELECT kk FROM s", `400 {"error":"body:1:13: …"line":1,"column":13}`)
 	r.expect("GET /v1/queries/q", "", `200 {"name":"q","sql":"SELECT k FROM s [ROWS 5]","description":"Keys.","state":"running","status":{"origin":"http",`+
-		`"read_by":0,"gives":"relation","columns":[{"name":"k","type":"string"}],"results":1,"clock":"2026-03-04T10:00:01Z","held_by":"s"}}`)
+		`"read_by":0,"gives":"relation","columns":[{"name":"k","type":"string"}],"results":1,"clock":"2026-03-04T10:00:01Z","held_by":"s","streams":["s"]}}`)
 
 	r.expect("PUT /v1/queries/q", "sql: SELECT n FROM s [ROWS 5]", `200 {"created":[],"replaced":["q"],…`)
 	next(`…"seq":2,…"op":"-","row":{"k":"a"}}`)
@@ -155,6 +155,17 @@ func TestListsHavePages(t *testing.T) {
 	r.expect("GET /v1/queries?limit=2&after=numbers", "", `200 {"queries":[{"name":"prices",…{"name":"sectors",…}}]}`)
 	r.expect("GET /v1/streams?name=L*", "", `200 {"streams":[{"name":"loose",…"on_error":"skip"…}}]}`)
 	r.expect("GET /v1/views", "", `200 {"views":[]}`)
+}
+
+func TestOnlySelectChangesNothing(t *testing.T) {
+	r := newTickRig(t)
+	for _, text := range []string{"SELECT n FROM s INTO q", "DROP STREAM s", "SELECT n FROM s; DROP STREAM s", ""} {
+		r.expect("POST /v1/sql?only=select", text, "400 …expected one SELECT with no INTO…")
+	}
+	r.expect("POST /v1/sql?only=selects", "DROP STREAM s", "400 …only cannot be…")
+	r.expect("POST /v1/sql?onyl=select", "DROP STREAM s", "400 …unknown parameter…")
+	r.expect("GET /v1/streams/s", "", "200 …")
+	r.expect("GET /v1/queries/q", "", "404 …")
 }
 
 func TestASelectEndsWithWhatItReads(t *testing.T) {

@@ -59,6 +59,8 @@ type queryStatus struct {
 	Results   uint64     `json:"results"`
 	Clock     *string    `json:"clock"`
 	HeldBy    string     `json:"held_by,omitempty"`
+	Streams   []string   `json:"streams,omitempty"`
+	Clockless bool       `json:"clockless,omitempty"`
 }
 
 type field struct {
@@ -105,7 +107,10 @@ func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 }
 
 func newQueryStatus(q *machine.QueryStatus, results uint64) *queryStatus {
-	told := &queryStatus{Reason: q.Reason, Gives: "relation", Params: q.Params, Results: results, Clock: timeIf(q.Started, q.Clock), HeldBy: q.HeldBy}
+	told := &queryStatus{
+		Reason: q.Reason, Gives: "relation", Params: q.Params, Results: results,
+		Clock: timeIf(q.Started, q.Clock), HeldBy: q.HeldBy, Streams: q.Streams, Clockless: q.Plain,
+	}
 	if q.IsStream {
 		told.Gives = "stream"
 	}

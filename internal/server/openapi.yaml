@@ -233,6 +233,8 @@ paths:
       x-role: read
       summary: Run statements, or follow one SELECT
       description: Statements need the role `admin`, and apply wholly or not at all.
+      parameters:
+        - {name: only, in: query, schema: {enum: [select]}, description: Refuse anything but one SELECT with no INTO.}
       requestBody: {$ref: "#/components/requestBodies/SQL"}
       responses:
         "200": {$ref: "#/components/responses/SummaryOrResults"}
@@ -1160,6 +1162,8 @@ components:
             results: {type: integer, description: The latest seq.}
             clock: {type: [string, "null"], format: date-time}
             held_by: {type: string, description: The stream that the clock waits for.}
+            streams: {type: array, items: {type: string}, description: "The streams that it reads, directly or not."}
+            clockless: {type: boolean, description: True for a plain filter.}
             since: {type: string, format: date-time, description: When a view entered its state.}
             last_timestamp: {type: [string, "null"], format: date-time, description: The greatest of a view's results.}
             withheld: {type: integer, description: The results that a pause or a rewrite keeps from readers.}
