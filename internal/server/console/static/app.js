@@ -2,6 +2,7 @@
 import { fill, h, update } from "./dom.js";
 import * as alerts from "./pages/alerts.js";
 import * as eddy from "./pages/eddy.js";
+import * as queries from "./pages/queries.js";
 import * as streams from "./pages/streams.js";
 import * as views from "./pages/views.js";
 import { empty, problem } from "./parts.js";
@@ -28,6 +29,7 @@ import { signOut, token } from "./token.js";
 const sections = [
   // One to a line, in the order of the bar.
   { path: "eddy", title: "Eddy", page: eddy },
+  { path: "queries", title: "Queries", page: queries },
   { path: "views", title: "Views", page: views },
   { path: "streams", title: "Streams", page: streams },
   { path: "alerts", title: "Alerts", page: alerts },

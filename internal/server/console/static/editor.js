@@ -1,6 +1,7 @@
 // A field for SQL that shows an error where it lies. Its styles are in editor.css.
 import { Refusal } from "./api.js";
 import { fill, h } from "./dom.js";
+import { stringify } from "./json.js";
 import { problem } from "./parts.js";
 
 const indent = "  ";
@@ -12,8 +13,10 @@ const indent = "  ";
  */
 export function definition(sql, settings) {
   const given = Object.entries(settings).filter(([, value]) => value !== "");
-  const rest = given.map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-  return ["sql: |2-", ...sql.split("\n").map((line) => indent + line), ...rest].join("\n");
+  const rest = given.map(([key, value]) => `${key}: ${stringify(value)}`);
+  const lines = sql.replace(/\n$/, "").split("\n");
+  // The last line break is kept or not as it was, since any other text would replace a query that has not changed.
+  return [`sql: |2${sql.endsWith("\n") ? "+" : "-"}`, ...lines.map((line) => indent + line), ...rest, ""].join("\n");
 }
 
 /**
@@ -49,11 +52,16 @@ export function editor(attributes) {
     input.setSelectionRange(at, at);
   };
 
-  /** Shows why a body that `definition` wrote was refused. @param {unknown} error */
-  const complain = (error) => {
+  /**
+   * Shows why a body was refused, which by default is one that `definition` wrote.
+   * @param {unknown} error
+   * @param {number} firstLine the line of the body, from 1, on which the editor's text began
+   * @param {number} margin what it was indented by
+   */
+  const complain = (error, firstLine = 2, margin = indent.length) => {
     clear();
     if (!(error instanceof Refusal)) return fill(trouble, problem(error));
-    const [line, column] = [(error.line ?? 0) - 2, Math.max((error.column ?? 0) - 1 - indent.length, 0)];
+    const [line, column] = [(error.line ?? 0) - firstLine, Math.max((error.column ?? 0) - 1 - margin, 0)];
     const inSQL = line >= 0 && line < input.value.split("\n").length;
     if (inSQL) mark(line, column);
     const place = inSQL ? `Line ${line + 1}, column ${column + 1}: ` : "";

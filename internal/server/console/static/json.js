@@ -22,3 +22,23 @@ export function stringify(value) {
   const text = JSON.stringify(value, (_, v) => (typeof v === "bigint" ? { [mark]: String(v) } : v));
   return text.replace(/\{"\\ud800":"(-?\d+)"\}/g, "$1");
 }
+
+/**
+ * Yields the objects of an answer that has one on each line, as many at a time as have come. Leaving the loop hangs up.
+ * @param {Response} response
+ * @returns {AsyncGenerator<any[]>}
+ */
+export async function* objects(response) {
+  const reader = /** @type {ReadableStream<BufferSource>} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  try {
+    for (let rest = ""; ; ) {
+      const { done, value } = await reader.read();
+      if (done) return;
+      const lines = (rest + value).split("\n");
+      rest = lines.pop() ?? "";
+      yield lines.map(parse);
+    }
+  } finally {
+    reader.cancel().catch(() => {}); // it fails only as the read did
+  }
+}

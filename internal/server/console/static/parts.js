@@ -88,3 +88,16 @@ export function problem(error) {
     lacksRole && h("button", { type: "button", onclick: () => signIn("") }, "Use another token"),
   );
 }
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} input
+ * @param {string} [hint]
+ */
+export const field = (label, input, hint) =>
+  h("label", { class: "field" }, label, input, hint && h("small", { class: "muted" }, hint));
+
+/** Makes a notice of each warning in the answer to a change. @param {{warnings?: {warning: string, hint?: string}[]}} answer */
+export function warningsOf({ warnings = [] }) {
+  return warnings.map((w) => h("p", { class: "notice warn" }, [w.warning, w.hint].filter(Boolean).join("\n")));
+}

@@ -1,5 +1,5 @@
-// Values, rows and times, as the pages of views, streams and alerts show them. The styles are in cells.css.
-import { get } from "../api.js";
+// Values, rows and times, as the pages show them. The styles are in cells.css.
+import { get, url } from "../api.js";
 import { fill, h, update } from "../dom.js";
 import { count, duration, instant, plural } from "../format.js";
 import { stringify } from "../json.js";
@@ -52,18 +52,19 @@ export function columnsOf(fields, rowOf) {
 }
 
 /**
- * Makes a card of the rows that a view, a table or a window holds. It reads them only when asked, since input waits meanwhile.
+ * Makes a card of the rows that a relation holds. It reads them only when asked, since input waits meanwhile.
  * @param {string} path
  * @param {AbortSignal} signal
  * @param {Field[]} fields
+ * @param {string} id the instance, for a template
  */
-export function heldRows(path, signal, fields) {
+export function heldRows(path, signal, fields, id = "") {
   const [list, summary] = [h("div", { class: "tall packed" }), h("span", { class: "muted", role: "status" })];
   const columns = columnsOf(fields, (/** @type {Row} */ row) => row);
   const read = async () => {
     try {
       /** @type {{rows: Row[], omitted?: number}} */
-      const { rows, omitted = 0 } = await get(`${path}/rows?limit=${mostRows}`, signal);
+      const { rows, omitted = 0 } = await get(`${path}/rows?limit=${mostRows}${id && url`&id=${id}`}`, signal);
       const some = omitted ? `${rows.length} of ` : "";
       fill(summary, `${some}${plural(rows.length + omitted, "row")}, read at ${new Date().toISOString().slice(11, 19)}Z`);
       update(list, rows.length ? table("Rows held", columns, rows) : empty("No rows", "It held none when it was read."));

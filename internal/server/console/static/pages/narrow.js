@@ -1,5 +1,5 @@
 // Fields that narrow a list. The service does the searching, as a list may be far too long to fetch.
-import { get } from "../api.js";
+import { get, Refusal } from "../api.js";
 import { h } from "../dom.js";
 
 const mostListed = 200;
@@ -46,4 +46,19 @@ export async function definitions(kind, text, signal) {
   const more =
     page.next && h("p", { class: "muted" }, `These are the first ${mostListed} ${kind}. Search by name for the others.`);
   return { items: page[kind], more };
+}
+
+/**
+ * Throws if a name is in use. A PUT would replace what has it, which is not what a form for a new one says that it does.
+ * @param {"query" | "view"} kind
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
+export async function refuseTaken(kind, name, signal) {
+  const [list, remedy] = kind === "view" ? ["views", "drop"] : ["queries", "edit"];
+  const [taken] = (await get(`v1/${list}?limit=1&name=${encodeURIComponent(literally(name))}`, signal))[list];
+  if (!taken) return;
+  throw new Refusal(409, {
+    error: `There is already a ${kind} named “${taken.name}”. Choose another name, or ${remedy} that one.`,
+  });
 }

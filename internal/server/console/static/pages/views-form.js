@@ -1,16 +1,9 @@
 // The form that creates a view.
-import { get, Refusal, send, url } from "../api.js";
+import { send, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { definition, editor } from "../editor.js";
-import { heading } from "../parts.js";
-import { literally } from "./narrow.js";
-
-/**
- * @param {string} label
- * @param {HTMLElement} input
- * @param {string} [hint]
- */
-const field = (label, input, hint) => h("label", { class: "field" }, label, input, hint && h("small", { class: "muted" }, hint));
+import { field, heading, warningsOf } from "../parts.js";
+import { refuseTaken } from "./narrow.js";
 
 /**
  * @param {string} label
@@ -19,22 +12,6 @@ const field = (label, input, hint) => h("label", { class: "field" }, label, inpu
  */
 const choice = (label, box, hint) =>
   h("label", { class: "choice" }, box, h("span", {}, label, h("small", { class: "muted" }, hint)));
-
-/** Makes a notice of each warning in the answer to a change. @param {{warnings?: {warning: string, hint?: string}[]}} answer */
-function warningsOf({ warnings = [] }) {
-  return warnings.map((w) => h("p", { class: "notice warn" }, [w.warning, w.hint].filter(Boolean).join("\n")));
-}
-
-/**
- * A PUT would rewrite a view that is there already, which is not what the form says that it does.
- * @param {string} name
- * @param {AbortSignal} signal
- */
-async function refuseTaken(name, signal) {
-  const [taken] = (await get(url`v1/views?limit=1&name=${literally(name)}`, signal)).views;
-  if (taken)
-    throw new Refusal(409, { error: `There is already a view named “${taken.name}”. Choose another name, or drop that one.` });
-}
 
 /**
  * @param {HTMLElement} root
@@ -63,7 +40,7 @@ export function showForm(root, { signal }) {
       retain: stored.checked ? retain.value.trim() : "",
       auto_restart: restart.checked,
     });
-    await refuseTaken(called, signal);
+    await refuseTaken("view", called, signal);
     const warnings = warningsOf(await send("PUT", url`v1/views/${called}`, body));
     const href = url`#/views/${called}`;
     if (warnings.length > 0) {

@@ -2,7 +2,7 @@
 import { request, url } from "../api.js";
 import { fill, h, update } from "../dom.js";
 import { count } from "../format.js";
-import { parse } from "../json.js";
+import { objects } from "../json.js";
 import { badge, card, empty, problem, table } from "../parts.js";
 import { columnsOf, time } from "./cells.js";
 
@@ -18,22 +18,13 @@ const pageSize = 50;
  * @param {AbortSignal} signal
  */
 async function firstResults(path, most, signal) {
-  const body = /** @type {ReadableStream<BufferSource>} */ ((await request(path, { signal })).body);
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   /** @type {Result[]} */
   const results = [];
-  for (let rest = ""; results.length < most; ) {
-    const { done, value } = await reader.read();
-    if (done) return results;
-    const lines = (rest + value).split("\n");
-    rest = lines.pop() ?? "";
+  for await (const lines of objects(await request(path, { signal }))) {
     // A gap or a rewrite shows in the numbers. An error is a rewrite under way, which the next reading gets past.
-    for (const line of lines) {
-      const result = results.length < most && parse(line);
-      if (result.seq) results.push(result);
-    }
+    results.push(...lines.filter((line) => line.seq).slice(0, most - results.length));
+    if (results.length === most) break;
   }
-  await reader.cancel();
   return results;
 }
 
