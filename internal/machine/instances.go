@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
@@ -182,12 +183,40 @@ func (m *Machine) Templates() []string {
 func (m *Machine) Instances(ctx context.Context, template string, from, size int, pick Pick) (page []InstanceState, next int, err error) {
 	const stride = 16_384 // looked at with no pause for rows
 	k := pick.picker()
+	if len(pick.IDs) > 0 {
+		return m.findInstances(template, pick.IDs, from, size, k)
+	}
 	for {
 		page, from, err = m.scanInstances(template, from, from+stride, page, size, k)
 		if err != nil || from == 0 || len(page) == size || ctx.Err() != nil {
 			return page, from, err
 		}
 	}
+}
+
+// findInstances looks ids up, so that asking after one instance among a million does not go through them all.
+func (m *Machine) findInstances(template string, ids []string, from, size int, k *picker) (page []InstanceState, next int, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t, err := m.template(template)
+	if err != nil {
+		return nil, 0, err
+	}
+	q := m.engineOf(t.Name).Query(t.Name)
+	var numbers []uint32
+	for _, id := range ids {
+		if number, found := q.Find(id); found && int(number) >= from && k.takes(q, number) {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	for _, number := range slices.Compact(numbers) {
+		if len(page) == size {
+			return page, int(number), nil
+		}
+		page = append(page, describeInstance(q, number))
+	}
+	return page, 0, nil
 }
 
 func (m *Machine) scanInstances(template string, at, end int, page []InstanceState, size int, k *picker) ([]InstanceState, int, error) {

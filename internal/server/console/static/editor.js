@@ -23,7 +23,7 @@ export function definition(sql, settings) {
  * Leaves out what a refusal quotes of the body, which the user did not write as such.
  * @param {string} message
  */
-const withoutBody = (message) => message.replace(/\n {2}.*\n +\^$/gm, "").replace(/^body(:\d+)*: /gm, "");
+const withoutBody = (message) => message.replace(/\n {2}.*\n +\^$/gm, "").replace(/^(body(:\d+)*: | {2})/gm, "");
 
 /**
  * Makes an editor, for a form. Ctrl+Enter submits the form, and Tab leaves the field as it does any other.

@@ -43,7 +43,7 @@ const columnsFor = (holder) => [
     title: "Stream",
     cell: (s) => [h("a", { href: url`#/streams/${s.name}` }, s.name), " ", s.name === holder && badge("holds the clock", "warn")],
   },
-  { title: "Time", class: "muted", cell: (s) => (s.time ? `the column ${s.time}` : "on arrival") },
+  { title: "Time", class: "muted wide-only", cell: (s) => (s.time ? `the column ${s.time}` : "on arrival") },
   { title: "Watermark", cell: (s) => time(s.status.watermark) },
   { title: "Rows waiting", class: "number", cell: (s) => count(s.status.pending) },
   { title: "Late rows", class: "number", cell: (s) => count(s.status.late) },

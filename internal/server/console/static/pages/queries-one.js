@@ -5,7 +5,7 @@ import { fill, h, update } from "../dom.js";
 import { compact, count } from "../format.js";
 import { code, heading, problem, stat } from "../parts.js";
 import { Rates } from "../rates.js";
-import { age, heldRows, origin, pairs, value } from "./cells.js";
+import { age, heldRows, pairs, value } from "./cells.js";
 import { clockPanel } from "./queries-clock.js";
 import { instancesPanel } from "./queries-instances.js";
 import { planPanel } from "./queries-plan.js";
@@ -41,8 +41,8 @@ function figures({ state, status }, rate) {
   const { instances, clock } = status;
   const waits = status.held_by ? `held by ${status.held_by}` : "follows the service's clock";
   return [
-    stat("State", stateBadge(state), origin(status)),
-    stat("Results", count(status.results), `${rate === null ? "–" : compact(rate)} a second${instances ? ", in all" : ""}`),
+    stat("State", stateBadge(state), status.defined ? `from ${status.defined}` : "defined over HTTP"),
+    stat("Results", count(status.results), rate === null ? "so far" : `${compact(rate)} a second${instances ? ", in all" : ""}`),
     instances &&
       stat("Instances", count(instances.running), `${count(instances.retired)} retired, ${count(instances.failed)} failed`),
     status.clockless
@@ -60,12 +60,18 @@ function figures({ state, status }, rate) {
  */
 function picked(name, id, tab, instance) {
   const about = instance
-    ? [stateBadge(instance.state), " ", pairs(instance.params ?? {}), pairs(instance.tags ?? {}), instance.reason]
+    ? [
+        h("span", { class: "pair" }, stateBadge(instance.state)),
+        " ",
+        pairs(instance.params ?? {}),
+        pairs(instance.tags ?? {}),
+        instance.reason,
+      ]
     : ["The template has no such instance."];
   return h(
     "div",
     { class: `notice picked ${instance ? "info" : "warn"}` },
-    h("span", {}, h("strong", { class: "pair" }, "Instance ", value(id), " "), ...about),
+    h("span", {}, h("strong", { class: "pair" }, "Instance ", value(id)), " ", ...about),
     h("a", { href: url`#/queries/${name}/${tab}` }, "Show all instances"),
   );
 }
@@ -147,6 +153,8 @@ export function showOne(root, { signal, parts, params, poll }) {
     /** @type {Query} */
     const query = await get(path, signal).catch(vanish);
     const { status } = query;
+    const rate = rates.of("results", status.results);
+    const found = id && status.instances ? await get(`${path}/params${asking({ id })}`, signal) : null;
     update(
       top,
       heading(
@@ -155,11 +163,11 @@ export function showOne(root, { signal, parts, params, poll }) {
         actions(query),
       ),
       h("div", { class: "source" }, code(status.statements || sqlOf(query))),
-      h("div", { class: "stats" }, figures(query, rates.of("results", status.results))),
+      h("div", { class: "stats" }, figures(query, rate)),
       status.reason ? h("p", { class: "notice bad" }, status.reason) : null,
     );
     const { panel, leaving, tab } = showTab(query);
-    if (id) update(scope, picked(name, id, tab.path, (await get(`${path}/params${asking({ id, limit: 1 })}`, signal)).params[0]));
+    update(scope, found && picked(name, id, tab.path, found.params[0]));
     await panel.refresh?.(query).catch((error) => {
       if (!leaving.signal.aborted) throw error;
     });

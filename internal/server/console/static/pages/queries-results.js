@@ -1,10 +1,10 @@
 // A query's latest results. They are fetched and not followed, as a query may give a million in a second.
 import { request } from "../api.js";
 import { fill, h, update } from "../dom.js";
-import { count } from "../format.js";
+import { count, instant } from "../format.js";
 import { parse } from "../json.js";
 import { badge, card, empty, table } from "../parts.js";
-import { columnsOf, time, value } from "./cells.js";
+import { columnsOf, value } from "./cells.js";
 import { asking } from "./queries-status.js";
 
 /** @typedef {{seq: number, id?: string, ts: string, op: "+" | "-", row: import("./cells.js").Row}} Result */
@@ -34,6 +34,12 @@ async function latestAfter({ path, id, signal }, seen, latest) {
   return lines.slice(-mostShown).map(parse);
 }
 
+/** Shows a time, and its date only where there is room. @param {string} timestamp */
+function moment(timestamp) {
+  const [date, time] = instant(timestamp).split(" ");
+  return h("time", { title: timestamp }, h("span", { class: "wide-only" }, `${date} `), time);
+}
+
 /**
  * Gives the columns that tell of any result: its number, its time and, unless all are additions, its change.
  * @param {[string, string] | false} changes the words for + and -
@@ -43,7 +49,7 @@ export function resultColumns(changes) {
   /** @type {import("../parts.js").Column<Result>[]} */
   const columns = [
     { title: "#", class: "slim muted wide-only", cell: (r) => count(r.seq) },
-    { title: "Time", class: "slim muted", cell: (r) => time(r.ts) },
+    { title: "Time", class: "slim muted", cell: (r) => moment(r.ts) },
   ];
   if (!changes) return columns;
   return [...columns, { title: "Change", cell: (r) => (r.op === "+" ? badge(changes[0], "info") : badge(changes[1])) }];
@@ -98,8 +104,8 @@ export function resultsPanel(subject) {
     const latest = query.status.results;
     if (latest < seen) [seen, shown] = [0, []]; // it was deleted and created again
     if (paused) return update(note, "Paused. The query runs on.");
+    if (list.querySelector("a:focus")) return update(note, "Held still while one of its links has the focus.");
     update(note, `The latest ${mostShown}, newest first, read every second.`);
-    if (list.querySelector("a:focus")) return; // a link must not change under the Enter key
     const fresh = latest > seen ? await latestAfter(subject, seen, latest) : [];
     if (paused) return;
     seen = Math.max(latest, fresh.at(-1)?.seq ?? 0);

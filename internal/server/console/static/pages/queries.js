@@ -38,7 +38,7 @@ const columnsWith = (rates) => [
   { title: "Instances", class: "number wide-only", cell: (q) => q.status.instances && count(q.status.instances.running) },
   { title: "Results", class: "number", cell: (q) => count(q.status.results) },
   {
-    title: "A second",
+    title: "Results/s",
     class: "number wide-only",
     cell: (q) => {
       const rate = rates.of(q.name, q.status.results);
