@@ -56,6 +56,8 @@ func TestInstancesAreFoundInEveryTemplate(t *testing.T) {
 		"search=ann":                   "watch/w1 watch/u10",
 		"search=2.50":                  "watch/w2",
 		"id=u1&id=w2":                  "alert/u1 watch/w2",
+		"id=u10&id=w1&id=w1&id=none":   "watch/w1 watch/u10",
+		"id=w1&id=w2&tag.who=ann":      "watch/w1",
 		"param.level=10":               "alert/u2 watch/w1 watch/u10",
 		"param.level=10&tag.who=ann":   "watch/w1",
 		"param.sym=ann&param.sym=COG":  "watch/w2 watch/u10",

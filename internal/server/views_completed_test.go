@@ -149,6 +149,6 @@ func TestACompletedViewWaitsForNoStream(t *testing.T) {
 	r := newViewRig(t)
 	r.expect("POST /v1/sql", "CREATE VIEW past AS SELECT ISTREAM(count(*)) FROM s OPTIONS (LIVE = false)",
 		`200 {"created":["past"],"replaced":[],"updated":[],"deleted":[]}`)
-	r.expect("GET /v1/views/past", "", `200 …"clock":null,"since"…`)
+	r.expect("GET /v1/views/past", "", `200 …"clock":null,"streams":["s"],"since"…`)
 	r.expect("GET /v1/views/past/rows", "", `4…read GET /v1/views/past/results…`)
 }

@@ -86,7 +86,7 @@ function whyNone({ status }) {
  * @returns {import("./queries-status.js").Panel}
  */
 export function resultsPanel(subject) {
-  const [list, columns] = [h("div", { class: "tall" }), columnsFor(subject)];
+  const [list, columns] = [h("div", { class: "tall packed" }), columnsFor(subject)];
   const note = h("span", { class: "muted" });
   /** @type {Result[]} */
   let shown = [];

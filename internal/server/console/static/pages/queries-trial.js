@@ -21,7 +21,7 @@ function listed(results) {
 
 /** @param {AbortSignal} signal */
 export function trial(signal) {
-  const [note, list] = [h("span", { class: "muted", role: "status" }), h("div", { class: "tall" })];
+  const [note, list] = [h("span", { class: "muted", role: "status" }), h("div", { class: "tall packed" })];
   let running = new AbortController();
   const stop = h("button", { onclick: () => running.abort() }, "Stop");
   const element = card("Trial", h("div", { class: "row spread" }, note, stop), list);
