@@ -46,6 +46,15 @@ var (
 	notInAnchor = regexp.MustCompile(`[^\pL\d_ -]`)
 )
 
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	_, index, _ := strings.Cut(readPage(t, "../README.md"), "## Manual")
+	for _, page := range pages() {
+		if strings.HasPrefix(page, "docs/") && !strings.Contains(index, "("+page+")") {
+			t.Errorf("the README's table of the manual lacks %s", page)
+		}
+	}
+}
+
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	for _, page := range pages() {
 		page = filepath.Join("..", page)
