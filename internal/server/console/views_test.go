@@ -190,3 +190,13 @@ func TestACompletedTopicAndAViewThatIsReadAreExplained(t *testing.T) {
 	r.See("[role=alert]", `"reader"`)
 	r.See(".stats", "IDLE")
 }
+
+func TestResultsThatEndInAnErrorAreNotShownAsComplete(t *testing.T) {
+	r := newRig(t, timedTrades+"views: [{name: syms, sql: SELECT sym FROM trades}]")
+	r.Open("#/views")
+	r.Run(`const real = fetch, failure = '{"error":"cannot read the stored results"}\n';
+		globalThis.fetch = async (path, options) => path.includes("/results") ? new Response(failure) : real(path, options)`)
+	r.Click("td a", "syms")
+	r.See("[role=alert]", "cannot read the stored results")
+	r.Gone(".empty", "No results")
+}

@@ -86,7 +86,7 @@ function listed(state, all, total) {
     { title: "Since", cell: (a) => [caption("Since"), time(a.since)] },
     {
       title: "Wait",
-      class: "number roomy",
+      class: "number wide-only",
       cell: (a) => (a.due === a.since ? "–" : duration(Date.parse(a.due) - Date.parse(a.since))),
     },
     { title: due, cell: (a) => [caption(due), time(a.due)] },

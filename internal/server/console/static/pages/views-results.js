@@ -1,5 +1,5 @@
 // A view's results, a page at a time: the latest as they come, or those from any place or time.
-import { request, url } from "../api.js";
+import { Refusal, request, url } from "../api.js";
 import { fill, h, update } from "../dom.js";
 import { count } from "../format.js";
 import { objects } from "../json.js";
@@ -21,9 +21,11 @@ async function firstResults(path, most, signal) {
   /** @type {Result[]} */
   const results = [];
   for await (const lines of objects(await request(path, { signal }))) {
-    // A gap or a rewrite shows in the numbers. An error is a rewrite under way, which the next reading gets past.
+    // The other lines tell of a gap or a rewrite, which shows in the numbers.
     results.push(...lines.filter((line) => line.seq).slice(0, most - results.length));
     if (results.length === most) break;
+    const failure = lines.find((line) => line.error);
+    if (failure) throw new Refusal(500, failure);
   }
   return results;
 }
@@ -36,8 +38,8 @@ function columnsFor({ status }) {
   /** @type {import("../parts.js").Column<Result>} */
   const change = { title: "Change", cell: (r) => (r.op === "+" ? badge("+ enters", "good") : badge("− leaves", "plain")) };
   return [
-    { title: "#", class: "muted", cell: (r) => count(r.seq) },
-    { title: "Time", class: "muted", cell: (r) => time(r.ts) },
+    { title: "#", class: "muted wide-only", cell: (r) => count(r.seq) },
+    { title: "Time", class: "muted stamp", cell: (r) => time(r.ts) },
     ...(status.gives === "relation" ? [change] : []),
     ...columnsOf(status.columns, (/** @type {Result} */ r) => r.row),
   ];
