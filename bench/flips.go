@@ -111,11 +111,11 @@ func shadowFlip() Flip {
 		Name: "shadow", best: best, params: places(),
 		sources: "streams: {s: {time: ts, columns: {ts: timestamp, lat: double, lon: double, n: int, c0: int, c1: int, c2: int, c3: int}}}",
 		sql: func(route int) string {
-			sql := "SELECT n FROM s WHERE "
+			sql := []byte("SELECT n FROM s WHERE ")
 			for test := range tests {
-				sql += fmt.Sprintf("n %% 7 < c%d AND ", (route+test)%tests)
+				sql = fmt.Appendf(sql, "n %% 7 < c%d AND ", (route+test)%tests)
 			}
-			return sql + "distance_km(lat, lon, :lat, :lon) < 5"
+			return string(sql) + "distance_km(lat, lon, :lat, :lon) < 5"
 		},
 		row: func(phase int, draws *rand.Rand, values []column.Value) (_ []column.Value, results int) {
 			values, results = append(values, column.DoubleValue(48), column.DoubleValue(11), column.IntValue(draws.Int64N(1000))), placeCount

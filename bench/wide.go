@@ -20,9 +20,9 @@ var wideKeys = func() (keys [wideColumns]string) {
 
 // newWide returns a trial over the stream s, given the entries of its queries in a rule file.
 func newWide(queries, params string, rows int, draw func(i int, draws *rand.Rand, row *Wide)) *Trial {
-	columns := "ts: timestamp"
+	columns := []byte("ts: timestamp")
 	for c := range wideColumns {
-		columns += fmt.Sprintf(", c%d: int", c)
+		columns = fmt.Appendf(columns, ", c%d: int", c)
 	}
 	text, draws := make([]byte, 0, rows*150), rowDraws()
 	var row Wide
@@ -35,7 +35,7 @@ func newWide(queries, params string, rows int, draw func(i int, draws *rand.Rand
 		text = append(text, "}\n"...)
 	}
 	return &Trial{
-		Rules:  "streams:\n  s: {time: ts, columns: {" + columns + "}}\nqueries:\n" + queries,
+		Rules:  "streams:\n  s: {time: ts, columns: {" + string(columns) + "}}\nqueries:\n" + queries,
 		Params: params, Inputs: []Input{{"s", text}}, Rows: rows,
 		Record: new(struct {
 			Ts  int64 `json:"ts"`

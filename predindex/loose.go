@@ -51,7 +51,7 @@ func (k *keyed) ranked(s scale) []uint16 {
 
 // scan returns a bit for each of up to 64 slots that may hold a tuple. It does not branch on the outcome.
 func scan(slots []loose, ranks *[maxRanges][]uint16, tuple int) (word uint64) {
-	for i := len(slots) - 1; i >= 0; i-- {
+	for i := len(slots) - 1; i >= 0; i-- { //nolint:modernize // an iterator would keep this loop from being inlined
 		slot := slots[i]
 		_, failed := bits.Sub64(uint64(slot&looseTop), uint64(ranks[slot>>(2*rankBits)][tuple])-uint64(slot>>rankBits&looseTop), 0)
 		word, _ = bits.Add64(word, word, failed)

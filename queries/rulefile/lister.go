@@ -53,7 +53,7 @@ func (l *lister) flowEntries() bool {
 
 func (l *lister) blockEntries(indent int) bool {
 	for ; l.key(); l.at += indent {
-		if l.peek(0) == '|' && !l.literal(indent) || l.at > l.start && !(l.value(endsBlock) && l.endLine()) {
+		if l.peek(0) == '|' && !l.literal(indent) || l.at > l.start && (!l.value(endsBlock) || !l.endLine()) {
 			return false
 		}
 		if l.spaces() != indent {
