@@ -74,6 +74,7 @@ func BenchmarkConsoleOpen(b *testing.B) {
 
 // BenchmarkConsoleIngest compares the rate of rows while a page is open with that while the tab is blank. The browser
 // shares the cores with the service, so the cost includes its drawing. The page "none" is blank too, and shows the noise.
+// "eddy-still" asks for reduced motion, and so leaves out the animation, which a browser with no GPU draws on a core.
 func BenchmarkConsoleIngest(b *testing.B) {
 	const spell = 2 * time.Second // the longest pause between a page's requests
 	s, batches := serveConsole(b)
@@ -86,9 +87,14 @@ func BenchmarkConsoleIngest(b *testing.B) {
 		}
 		return float64((next-first)*batchRows) / time.Since(start).Seconds()
 	}
-	for _, c := range append([]consolePage{{name: "none"}}, consolePages...) {
+	still := consolePages[0]
+	still.name = "eddy-still"
+	for _, c := range append([]consolePage{{name: "none"}, still}, consolePages...) {
 		b.Run(c.name, func(b *testing.B) {
 			p := browser.New(b, s.URL())
+			if c == still {
+				p.HoldStill("light")
+			}
 			var without, with float64
 			for b.Loop() {
 				// In this order, a steady drift in the machine's speed weighs alike on both sides.

@@ -1,15 +1,12 @@
 package console_test
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/eddyq/eddyq/internal/demo"
@@ -33,22 +30,13 @@ func newDemoRig(t *testing.T, change ...func(*service.Config)) *rig {
 	return r
 }
 
-// holdStill asks for reduced motion, which also spares a browser with no GPU most of its work.
-func (r *rig) holdStill(theme string) {
-	features := []*emulation.MediaFeature{{Name: "prefers-reduced-motion", Value: "reduce"}, {Name: "prefers-color-scheme", Value: theme}}
-	r.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-		return err
-	}))
-}
-
 func TestPressingDriftMovesTheAnchorThatIsShown(t *testing.T) {
 	r := newDemoRig(t)
 	r.Open("")
 	r.See(".eddy-flow text", "/s")
 	const moving = `document.getAnimations().some((a) => a.animationName === "eddy-flow" && a.playState === "running")`
 	r.Until(moving)
-	r.holdStill("light")
+	r.HoldStill("light")
 	r.Until("!" + moving)
 	r.See(".eddy-title", "breakout_screen…3,000 queries")
 	r.See(".eddy-box.anchor", "momentum")
@@ -79,7 +67,7 @@ func TestPressingDriftMovesTheAnchorThatIsShown(t *testing.T) {
 
 func TestTheEddyFromEmptyToBusy(t *testing.T) {
 	r := newRig(t, fmt.Sprintf(`streams: {s: {columns: {%q: int}}}`, markup))
-	r.holdStill("light")
+	r.HoldStill("light")
 	r.Open("")
 	r.See(".empty", "Nothing to route yet")
 	r.Gone("button", "Drift now")
@@ -102,7 +90,7 @@ func TestTheEddyFromEmptyToBusy(t *testing.T) {
 func TestATokenThatOnlyReadsWatchesButCannotSteer(t *testing.T) {
 	r := newDemoRig(t, withTokens(t))
 	r.ExpectStatus(401, 403)
-	r.holdStill("dark")
+	r.HoldStill("dark")
 	r.Open("")
 	r.Fill("#token", readToken)
 	r.Press(kb.Enter)
@@ -128,7 +116,7 @@ func crowdedRules() string {
 
 func TestHundredsOfModulesAreCutToTheBusiest(t *testing.T) {
 	r := newRig(t, crowdedRules())
-	r.holdStill("light")
+	r.HoldStill("light")
 	r.Open("")
 	r.See(".heading", "quieter modules left out")
 	r.call("POST /v1/streams/s60", `{"c0": 1}`)

@@ -30,7 +30,7 @@ func TestPhotograph(t *testing.T) {
 		}
 	}
 	r := newDemoRig(t)
-	r.holdStill("light")
+	r.HoldStill("light")
 	r.Open("")
 	r.See(".eddy-box.anchor", "momentum")
 	r.Gone(".eddy-title .news", "moved")

@@ -143,7 +143,18 @@ func (p *Page) Resize(width, height int64) {
 // Prefer sets the system's theme: "light" or "dark".
 func (p *Page) Prefer(theme string) {
 	p.t.Helper()
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}
+	p.emulate(theme, "no-preference")
+}
+
+// HoldStill is [Page.Prefer] that also asks for reduced motion, which spares a browser with no GPU most of its work.
+func (p *Page) HoldStill(theme string) {
+	p.t.Helper()
+	p.emulate(theme, "reduce")
+}
+
+func (p *Page) emulate(theme, motion string) {
+	p.t.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}, {Name: "prefers-reduced-motion", Value: motion}}
 	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	p.check(err)
 }
