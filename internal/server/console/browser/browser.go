@@ -105,11 +105,11 @@ func (p *Page) hear(event any) {
 		p.faults = append(p.faults, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
 	case *runtime.EventConsoleAPICalled:
 		if e.Type == "error" || e.Type == "assert" {
-			text := "console.error:"
+			words := []string{"console.error:"}
 			for _, arg := range e.Args {
-				text += " " + arg.Description + string(arg.Value)
+				words = append(words, arg.Description+string(arg.Value))
 			}
-			p.faults = append(p.faults, text)
+			p.faults = append(p.faults, strings.Join(words, " "))
 		}
 	case *log.EventEntryAdded:
 		if e.Entry.Level == "error" {
