@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eddyq/eddyq/queries/connectors"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
@@ -27,9 +28,10 @@ type (
 // A Catalog is a set of definitions that have passed every check. Callers only read its fields.
 // Nothing else may use it during Add or Commit. Others may read it during Plan, of which one runs at a time.
 type Catalog struct {
-	Sources []*Source // in the order of their definition
-	Windows []*Window // likewise
-	Queries []*Query  // likewise until one is removed, for which see InOrder; views are among them
+	Sources []*Source          // in the order of their definition
+	Windows []*Window          // likewise
+	Queries []*Query           // likewise until one is removed, for which see InOrder; views are among them
+	Sinks   []*connectors.Sink // in the order of their definition. A reload replaces the list, and changes none of it.
 	Limits  Limits
 	Path    string // of the rule file, if it was loaded from one
 

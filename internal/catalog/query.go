@@ -6,6 +6,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/queries"
+	"github.com/eddyq/eddyq/queries/connectors"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
@@ -16,7 +17,7 @@ type View = rulefile.View
 // From says where in its streams' history a new query starts.
 type From = rulefile.From
 
-// A Query is a checked query, template or view. From, Description, HasParams, Instances and Defined do not affect
+// A Query is a checked query, template or view. From, Description, To, Labels, HasParams, Instances and Defined do not affect
 // its further results, and change in place when a change is committed.
 type Query struct {
 	Name        string
@@ -27,13 +28,15 @@ type Query struct {
 	From        From     // where it starts when it is created; a query that replaces it starts warm
 	Outcome     *Outcome // nil unless it is a view that has one
 	Description string
-	IsStream    bool          // whether its results are a stream, rather than a relation
-	Plain       bool          // a plain filter, which waits for no clock
-	HasParams   bool          // whether its definition gives its instances, even none
-	Instances   int           // how many the definition gives
-	Sources     []plan.Source // the streams and tables that it reads, directly or not
-	Windows     []*Window     // likewise
-	Reads       []*Query      // the queries and views that it names
+	To          []string                      // the names of its sinks
+	Labels      map[string]connectors.Pattern // for its alerts and gauges
+	IsStream    bool                          // whether its results are a stream, rather than a relation
+	Plain       bool                          // a plain filter, which waits for no clock
+	HasParams   bool                          // whether its definition gives its instances, even none
+	Instances   int                           // how many the definition gives
+	Sources     []plan.Source                 // the streams and tables that it reads, directly or not
+	Windows     []*Window                     // likewise
+	Reads       []*Query                      // the queries and views that it names
 	Defined     Position
 	FromFile    bool // the rule file defines it
 

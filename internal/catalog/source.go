@@ -7,6 +7,7 @@ import (
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/literal"
+	"github.com/eddyq/eddyq/queries/connectors"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
@@ -17,7 +18,8 @@ type Source struct {
 	Stream   *plan.Stream // nil for a table
 	Table    *plan.Table  // nil for a stream
 	Schema   *codec.Schema
-	File     string // a table's rows, if it names a file; the path is resolved
+	File     string             // a table's rows, if it names a file; the path is resolved
+	Feed     *connectors.Source // where its rows come from besides HTTP, if anywhere
 	Defined  Position
 	FromFile bool // the rule file defines it
 

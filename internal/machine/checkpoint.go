@@ -28,6 +28,7 @@ func (m *Machine) sections() []section {
 		{"cohorts", m.transferCohorts},
 		{"results", m.transferResults},
 		{"views", m.transferViews},
+		{"sinks", m.transferSinks},
 	}
 }
 

@@ -33,6 +33,7 @@ func (m *Machine) Define(name string, text []byte, dir string) (catalog.Problems
 
 // install brings the engine level with what the catalog has just accepted.
 func (m *Machine) install(added *catalog.Addition) error {
+	m.fitSinks()
 	c := define{added: added}
 	var err error
 	if !m.options.Replay {

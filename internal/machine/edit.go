@@ -78,6 +78,7 @@ func (c edit) apply(m *Machine) error {
 	if m.catalog.Commit(ch.Change); c.Verb == catalog.Reload {
 		m.rules = loadedRules{ch.files, ch.Warnings}
 	}
+	m.fitSinks()
 	for e := range m.engines() {
 		e.SetLimits(runTimeLimits(m.catalog))
 	}
@@ -194,5 +195,6 @@ func (m *Machine) stopQuery(q *catalog.Query, deleted bool) error {
 	if delete(m.queries, q); deleted && m.options.Removed != nil {
 		m.options.Removed(q.Name)
 	}
+	m.sinks.routes.forget()
 	return errors.Join(m.dislodge(q.Name), m.dropOutcome(q))
 }

@@ -18,6 +18,7 @@ type Input struct {
 	Deletes []bool        // for a table: empty, or one for each row
 	Arrived time.Time     // where [Options.Latency] counts from; zero leaves the rows out of it
 	Key     Key           // for [Machine.Recall]
+	Marks   []Mark        // for [Machine.Marks]
 }
 
 // ErrStale is the error for a source that has been replaced or deleted since it was looked up.
@@ -40,9 +41,12 @@ func (m *Machine) Push(in Input) engine.Receipt {
 }
 
 // Offer is [Machine.Push] for what a sender brought: it also keeps the late rows, and the bad ones that were left
-// out, for [Machine.Rejected]. The error is [ErrStale], or wraps [ErrNotLogged].
+// out, for [Machine.Rejected]. The error is [ErrStale], or wraps [ErrNotLogged] or [ErrSinkFull].
 // The receipt has no LateRows.
 func (m *Machine) Offer(in Input, bad BadRows) (engine.Receipt, error) {
+	if err := m.Blocked(); err != nil {
+		return engine.Receipt{}, err
+	}
 	got, err := submit[outcome](m, offer{Input: in, bad: bad, keep: true})
 	got.LateRows = nil
 	return got.Receipt, cmp.Or(err, got.err)
@@ -86,6 +90,9 @@ func (c offer) apply(m *Machine) (got outcome) {
 		l := m.ledgers.of(c.Source.Name)
 		l.keepBad(c.bad.Last, m.now)
 		l.keepLate(c.Input, &got.Receipt, m.now)
+	}
+	if len(c.Marks) > 0 {
+		m.ledgers.of(c.Source.Name).mark(c.Marks)
 	}
 	if c.Key.Name != "" {
 		m.remember(&m.ledgers.of(c.Source.Name).keys, c.Key, &got.Receipt, c.bad.Count)

@@ -47,6 +47,7 @@ func (c *offer) transfer(s *snap.Coder) {
 	s.Bool(&c.keep)
 	snap.Int(s, &c.bad.Count)
 	snap.List(s, &c.bad.Last, func(fault **codec.Error) { transferFault(s, fault) })
+	transferMarks(s, &c.Marks)
 }
 
 func (c *offer) resolve(m *Machine) error {

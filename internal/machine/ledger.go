@@ -36,6 +36,7 @@ type ledger struct {
 	serial    uint64
 	bad, late []RejectedRow
 	keys      keyring
+	marks     []Mark // by partition
 	history   history
 }
 
@@ -148,6 +149,7 @@ func (m *Machine) transferLedgers(c *snap.Coder) {
 			snap.List(c, rows, func(r *RejectedRow) { r.transfer(c) })
 		}
 		l.keys.transfer(c)
+		transferMarks(c, &l.marks)
 		l.history.transfer(c)
 	})
 }

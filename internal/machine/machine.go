@@ -15,6 +15,8 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/crew"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/outbox"
+	"github.com/eddyq/eddyq/internal/output"
 	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/stats"
@@ -39,6 +41,8 @@ type Options struct {
 	Now func() time.Time
 	// Space is where DISK windows lie, which the caller closes. With none they lie in the store, or else in memory.
 	Space stem.Space
+	// Queues is where a machine with no log keeps its sinks' queues, which the caller closes. With nil it ignores sinks.
+	Queues *store.Store
 	// Runs picks the queries to run, by name; nil picks all.
 	Runs func(query string) bool
 	// Deliver takes each batch of results, which is valid only during the call; nil drops them.
@@ -50,6 +54,8 @@ type Options struct {
 	// Release, unless nil, takes the place of Deliver for each result that a view had withheld: its seq, and its line
 	// from after that. With no text, it tells that the view has got as far as that seq.
 	Release func(view string, seq uint64, text []byte)
+	// Seq returns the seq of a query's latest result that was delivered or released. With nil, sinks' results count from 1.
+	Seq func(query string) uint64
 	// Latency, unless nil, is told after each delivery that rows caused how long ago they arrived.
 	Latency func(wait time.Duration, results int)
 
@@ -84,6 +90,7 @@ type Machine struct {
 	queries  map[*catalog.Query]*Query // those that run
 	selects  map[string]adHoc          // by name
 	views    viewSet
+	sinks    sinkSet
 	cohorts  cohorts
 	heirs    map[*catalog.Query]heir // during an edit, the queries that replace others
 	rejected map[string]uint64
@@ -107,6 +114,9 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 	}
 	m := newMachine(c, o)
 	m.engine = engine.New(m.engineOptions())
+	if o.Queues != nil {
+		m.sinks.db = o.Queues.DB()
+	}
 	m.Tick()
 	if err := m.install(&catalog.Addition{Sources: c.Sources, Windows: c.Windows, Queries: c.Queries}); err != nil {
 		return nil, err
@@ -121,6 +131,7 @@ func newMachine(c *catalog.Catalog, o Options) *Machine {
 	return &Machine{
 		options: o, catalog: c, queries: make(map[*catalog.Query]*Query, len(c.Queries)), rejected: map[string]uint64{},
 		selects: map[string]adHoc{}, loaded: map[*plan.Table]digest{}, views: newViewSet(),
+		sinks: sinkSet{byName: map[string]*outbox.Queue{}, routes: routes{encoder: output.NewEncoder()}},
 	}
 }
 
@@ -151,6 +162,9 @@ func (m *Machine) publish(results *engine.Results) {
 	m.keepTick()
 	if results = m.storeResults(results); len(results.List) == 0 {
 		return
+	}
+	if len(m.sinks.byName) > 0 {
+		m.enqueue(results)
 	}
 	if m.options.Deliver != nil {
 		m.options.Deliver(results)

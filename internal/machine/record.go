@@ -24,6 +24,7 @@ const (
 	kindStartSelect     kind = 11
 	kindEndSelect       kind = 12
 	kindShed            kind = 13
+	kindSettle          kind = 14
 
 	kindStep   kind = 20
 	kindReview kind = 21
@@ -62,6 +63,8 @@ func replayerOf(k kind) func(*Machine, *snap.Coder) error {
 		return replay[done, endSelect]
 	case kindShed:
 		return replay[done, shed]
+	case kindSettle:
+		return replay[done, settle]
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/outbox"
 	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/internal/views"
@@ -27,7 +28,7 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 		m.space = spill.In(from)
 		m.options.Space = m.space
 	}
-	m.views.archive = views.NewArchive(from.DB())
+	m.views.archive, m.sinks.db = views.NewArchive(from.DB()), from.DB()
 	m.engine = engine.New(m.engineOptions())
 	saved, err := from.ReadCheckpoint()
 	if err == nil && saved != nil {
@@ -36,6 +37,9 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 		}
 	} else if err == nil && m.space != nil {
 		err = m.space.Recover(spill.Mark{})
+	}
+	if err == nil {
+		err = outbox.EraseFrom(m.sinks.db, m.sinks.made+1)
 	}
 	if err != nil {
 		return nil, err

@@ -192,10 +192,15 @@ func (m *Machine) release(v *view) {
 	if deliver := m.options.Release; deliver != nil && from < v.tape.Count {
 		// A stored rewrite is nothing new, and would only push other queries' results out.
 		if v.query.View.Topic || before.ID == v.tape.ID {
+			if to := m.routeNamed(v.query.Name); to != nil {
+				archive.Each(v.shown, from, func(seq uint64, text []byte) { m.enqueueReleased(to, v.query.Name, seq, text) })
+				m.commitQueues()
+			}
 			from = max(from, v.tape.Count-min(v.tape.Count, mostReleased))
 			archive.Each(v.shown, from, func(seq uint64, text []byte) { deliver(v.query.Name, seq, text) })
 		}
 		deliver(v.query.Name, v.shown.Seq(), nil) // whatever was left out, or in a replay has been erased since
+		m.sinks.routes.forget()
 	}
 	if before.ID != v.tape.ID {
 		m.discard(before.Tape)

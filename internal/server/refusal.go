@@ -41,6 +41,8 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	answer, ok := errors.AsType[*refusal](err)
 	if errors.Is(err, machine.ErrNotLogged) {
 		answer, ok = notLogged(http.StatusInsufficientStorage, err), true
+	} else if errors.Is(err, machine.ErrSinkFull) {
+		answer, ok = &refusal{status: http.StatusTooManyRequests, retry: true, Message: err.Error()}, true
 	}
 	if !ok {
 		answer = refusalf(http.StatusInternalServerError, "%v", err)

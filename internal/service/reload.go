@@ -32,6 +32,7 @@ func (s *Service) reloadRules() (got catalog.Summary, err error) {
 		s.log.Error("The rules were not reloaded, and the old ones stay in force", "err", err.Error())
 		return got, fmt.Errorf("the rules were not reloaded: %w", err)
 	}
+	s.hub.Sync()
 	s.warn(got.Warnings)
 	s.log.Info("Reloaded the rules", got.LogAttrs()...)
 	return got, nil

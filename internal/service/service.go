@@ -1,5 +1,5 @@
 // Package service puts the parts of a running eddyq together: a machine, its storage, the timer that moves its clock,
-// the latest results, its metrics and its HTTP server. It also stops them in the order that loses nothing.
+// the latest results, its connectors, its metrics and its HTTP server. It also stops them in the order that loses nothing.
 package service
 
 import (
@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/hub"
 	"github.com/eddyq/eddyq/internal/demo"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server"
@@ -38,6 +40,7 @@ type Config struct {
 	Address   Address
 	Access    Access
 	Limits    server.Limits
+	Backoff   connect.Backoff // of the sources and sinks
 	Log       *slog.Logger
 	Version   string
 }
@@ -55,6 +58,7 @@ type Service struct {
 	store    *store.Store
 	space    *spill.Space // for DISK windows, if the store is in memory
 	machine  *machine.Machine
+	hub      *hub.Hub
 	api      *server.Server
 	listener net.Listener
 	failures *failureLog
@@ -80,7 +84,7 @@ func Open(c Config) (_ *Service, err error) {
 	options := c.Tuning
 	options.Now, options.Deliver, options.Latency = time.Now, latest.Append, latency.Observe
 	options.Retire, options.Removed, options.Results = s.failures.note, latest.Remove, latest.Transfer
-	options.Release = latest.Release
+	options.Release, options.Seq = latest.Release, latest.Seq
 	if err = s.recover(options); err != nil {
 		return nil, err
 	}
@@ -88,6 +92,7 @@ func Open(c Config) (_ *Service, err error) {
 		return nil, err
 	}
 	s.restartViews()
+	s.hub = hub.New(hub.Options{Machine: s.machine, Log: c.Log, Backoff: c.Backoff})
 	if s.listener, err = c.Address.listen(); err != nil {
 		return nil, err
 	}
@@ -102,6 +107,9 @@ func Open(c Config) (_ *Service, err error) {
 
 // Machine returns the machine that the service runs.
 func (s *Service) Machine() *machine.Machine { return s.machine }
+
+// Hub returns what runs the sources and sinks.
+func (s *Service) Hub() *hub.Hub { return s.hub }
 
 // Steer puts the demo's market under the control of the API. It must come before [Service.Run].
 func (s *Service) Steer(market *demo.Market) { s.api.Steer(market) }
@@ -128,7 +136,9 @@ func (s *Service) Run(ctx context.Context) error {
 	serving.Go(func() { s.catchUp(ctx) })
 	serving.Go(func() { s.keepStorage(ctx) })
 	serving.Go(func() { s.tendViews(ctx) })
+	s.hub.Sync()
 	s.tick(ctx)
+	serving.Go(s.hub.Close)
 	s.stop(context.WithoutCancel(ctx), web)
 	if serving.Wait(); errors.Is(err, http.ErrServerClosed) {
 		err = nil

@@ -1,0 +1,36 @@
+package hub
+
+import (
+	"context"
+	"errors"
+
+	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/queries/connectors"
+)
+
+// newSource returns the source of the stream or table with a name. It connects to nothing yet.
+func newSource(_ string, s *connectors.Source) connect.Source {
+	switch s.Kind() {
+	default:
+		return unsupported(s.Kind())
+	}
+}
+
+// newSink connects to nothing yet.
+func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
+	switch s.Kind() {
+	default:
+		return unsupported(s.Kind())
+	}
+}
+
+// unsupported is a kind of connector that this build lacks.
+type unsupported string
+
+func (u unsupported) err() error { return errors.New(string(u) + " is not supported yet") }
+
+func (u unsupported) Read(context.Context, map[string]connect.Mark, connect.Inlet) error {
+	return u.err()
+}
+func (u unsupported) Send(context.Context, []connect.Result) (int, error) { return 0, u.err() }
+func (unsupported) Close()                                                {}
