@@ -5,12 +5,15 @@ import (
 	"errors"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
 // newSource returns the source of the stream or table with a name. It connects to nothing yet.
-func newSource(_ string, s *connectors.Source) connect.Source {
+func newSource(name string, s *connectors.Source) connect.Source {
 	switch s.Kind() {
+	case "mqtt":
+		return mqtt.NewSource(name, s)
 	default:
 		return unsupported(s.Kind())
 	}
@@ -19,6 +22,8 @@ func newSource(_ string, s *connectors.Source) connect.Source {
 // newSink connects to nothing yet.
 func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 	switch s.Kind() {
+	case "mqtt":
+		return mqtt.NewSink(s.Name, s.MQTT)
 	default:
 		return unsupported(s.Kind())
 	}
