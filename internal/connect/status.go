@@ -93,6 +93,12 @@ func (m *Monitor) Note(err error) {
 	m.health.LastError, m.health.FailedAt = err.Error(), time.Now()
 }
 
+// Warn keeps and logs an error that leaves the connector's state as it is.
+func (m *Monitor) Warn(err error) {
+	m.Note(err)
+	m.Log.Warn("A connector is not doing all its work", "err", err.Error())
+}
+
 // Fail notes a failure that leaves the connector in a state, and returns the pause before its next try.
 // Of a run of failures it logs the first, and then one a minute.
 func (m *Monitor) Fail(s State, err error) time.Duration {

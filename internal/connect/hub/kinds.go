@@ -5,13 +5,16 @@ import (
 	"errors"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/kafka"
 	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
 // newSource returns the source of the stream or table with a name. It connects to nothing yet.
-func newSource(name string, s *connectors.Source) connect.Source {
+func newSource(name string, s *connectors.Source, monitor *connect.Monitor) connect.Source {
 	switch s.Kind() {
+	case "kafka":
+		return kafka.NewSource(s, monitor.Warn)
 	case "mqtt":
 		return mqtt.NewSource(name, s)
 	default:
@@ -22,6 +25,8 @@ func newSource(name string, s *connectors.Source) connect.Source {
 // newSink connects to nothing yet.
 func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 	switch s.Kind() {
+	case "kafka":
+		return kafka.NewSink(s.Kafka)
 	case "mqtt":
 		return mqtt.NewSink(s.Name, s.MQTT)
 	default:

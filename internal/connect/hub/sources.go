@@ -43,7 +43,7 @@ func (h *Hub) syncSources(declared []*catalog.Source) {
 		}
 		s.monitor = connect.NewMonitor(h.options.Log.With("source", s.name), h.options.Backoff)
 		s.feed = feed.New(feed.Options{
-			Machine: h.options.Machine, Name: s.name, Settings: s.settings, Source: newSource(s.name, s.settings), Monitor: s.monitor,
+			Machine: h.options.Machine, Name: s.name, Settings: s.settings, Source: newSource(s.name, s.settings, s.monitor), Monitor: s.monitor,
 		})
 		s.start(s.feed.Run)
 	}

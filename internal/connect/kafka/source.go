@@ -1,0 +1,167 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/queries/connectors"
+)
+
+// mostSurveys bounds the tries in a row, a few seconds' worth, before a cluster that does not settle counts as failing.
+const mostSurveys = 8
+
+// A Source reads every partition of some topics. It joins no group and commits nothing: the marks are its only position.
+type Source struct {
+	settings    *connectors.KafkaSource
+	latest      bool
+	warn        func(error)
+	locateEvery time.Duration
+	awaited     map[string]bool // topics that have been seen not to exist
+}
+
+// NewSource returns a source that has not connected. It calls warn with what is amiss but does not stop it.
+func NewSource(s *connectors.Source, warn func(error)) *Source {
+	return &Source{settings: s.Kafka, latest: s.Latest, warn: warn, locateEvery: 5 * time.Second, awaited: map[string]bool{}}
+}
+
+// A reader is one call of [Source.Read].
+type reader struct {
+	*Source
+	client  *kgo.Client
+	inlet   connect.Inlet
+	marks   map[string]connect.Mark // after all that the inlet has been given
+	places  []place                 // at the last survey
+	gaps    []string                // that the last survey found
+	surveys int                     // since every broker last answered a fetch
+}
+
+// Read implements [connect.Source].
+func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to connect.Inlet) error {
+	client, err := newClient(&s.settings.Kafka)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	r := &reader{Source: s, client: client, inlet: to, marks: map[string]connect.Mark{}}
+	maps.Copy(r.marks, from)
+	for {
+		err := r.read(ctx)
+		if r.surveys++; err != nil && (!isChange(err) || r.surveys >= mostSurveys) {
+			return err
+		}
+		if !connect.Wait(ctx, time.Duration(r.surveys-1)*retryPause) {
+			return ctx.Err()
+		}
+	}
+}
+
+// isChange reports whether a broker's error is one that another survey may explain, such as that a leader has moved.
+func isChange(err error) bool {
+	code, ok := errors.AsType[*kerr.Error](err)
+	return ok && (code.Retriable || slices.Contains([]*kerr.Error{kerr.OffsetOutOfRange, kerr.FencedLeaderEpoch, kerr.InconsistentTopicID}, code))
+}
+
+// read surveys the partitions, and follows them until they change.
+func (r *reader) read(ctx context.Context) error {
+	r.gaps = nil
+	partitions, err := r.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for _, what := range r.gaps { // only now, as a survey that fails is made again and would report them twice
+		if err := r.inlet.Gap(what); err != nil {
+			return err
+		}
+	}
+	names := make([]string, len(partitions))
+	for i, p := range partitions {
+		names[i] = p.name
+	}
+	r.inlet.Open(names...)
+	for _, p := range partitions {
+		if err := r.put(ctx, p, p.position, nil, p.behind); err != nil {
+			return err
+		}
+	}
+	return r.follow(ctx, partitions)
+}
+
+func (r *reader) put(ctx context.Context, p *partition, after position, messages []connect.Message, behind int64) error {
+	batch := connect.Batch{Mark: after.mark(p.name), Messages: messages, Behind: behind}
+	r.marks[p.name], p.behind = batch.Mark, behind
+	return r.inlet.Put(ctx, &batch)
+}
+
+// follow keeps a fetch in flight to each leader. It returns nil when the partitions are no longer where they were.
+func (r *reader) follow(ctx context.Context, partitions []*partition) error {
+	var fetching sync.WaitGroup
+	defer fetching.Wait()
+	fetchCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	leaders := leadersOf(r.client, partitions)
+	fetched := make(chan *fetch, len(leaders))
+	send := func(l *leader) {
+		f := l.plan(r.inlet.Crowded)
+		fetching.Go(func() {
+			f.run(fetchCtx)
+			fetched <- f
+		})
+	}
+	unheard := map[*leader]bool{}
+	for _, l := range leaders {
+		send(l)
+		unheard[l] = true
+	}
+	locate := time.NewTicker(r.locateEvery)
+	defer locate.Stop()
+	for {
+		select {
+		case <-locate.C:
+			if places, _, err := r.locate(ctx); err != nil || !slices.Equal(places, r.places) {
+				return err
+			}
+		case f := <-fetched:
+			if err := errors.Join(ctx.Err(), f.err); err != nil {
+				return err
+			}
+			if delete(unheard, f.leader); len(unheard) == 0 {
+				r.surveys = 0
+			}
+			for _, part := range f.parts {
+				part.of.position = part.to
+			}
+			send(f.leader) // the broker works on the next while the inlet takes this one
+			if err := r.deliver(ctx, f.parts); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (r *reader) deliver(ctx context.Context, parts []part) error {
+	// A partition that has woken says so first. Else, while the inlet is slow to take the others, it would pass for idle.
+	for i, part := range parts {
+		if i > 0 && part.of.behind == 0 && len(part.messages) > 0 {
+			if err := r.put(ctx, part.of, part.from, nil, part.behind+int64(len(part.messages))); err != nil {
+				return err
+			}
+		}
+	}
+	for _, part := range parts {
+		if part.to != part.from || part.behind != part.of.behind {
+			if err := r.put(ctx, part.of, part.to, part.messages, part.behind); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
