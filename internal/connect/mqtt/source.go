@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +46,9 @@ type reading struct {
 
 // Read implements [connect.Source].
 func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to connect.Inlet) error {
+	if err := s.settings.CheckOverlap(); err != nil {
+		return err
+	}
 	l, err := dial(ctx, &s.settings.MQTT, &packets.Connect{ClientID: s.clientID, Properties: &packets.Properties{
 		SessionExpiryInterval: new(uint32(sessionExpiry / time.Second)),
 		ReceiveMaximum:        new(uint16(unacknowledged)),
@@ -92,7 +94,7 @@ func (r *reading) next() (packets.Packet, error) {
 		r.ids = append(r.ids, m.PacketID)
 	}
 	// The session may still hold messages for filters that have gone. An empty message only clears a retained one.
-	if len(m.Payload) > 0 && slices.ContainsFunc(r.settings.Topics, func(filter string) bool { return matches(filter, m.Topic) }) {
+	if len(m.Payload) > 0 && r.settings.Takes(m.Topic) {
 		offset := r.batch.Next + int64(len(r.batch.Messages))
 		r.batch.Messages = append(r.batch.Messages, connect.Message{Data: m.Payload, Offset: offset, Topic: m.Topic})
 		r.bytes += len(m.Payload)

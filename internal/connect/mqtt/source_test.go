@@ -266,22 +266,3 @@ func TestIdleSourcePingsAsOftenAsTheBrokerAsks(t *testing.T) {
 	}
 	s.stop()
 }
-
-func TestMatches(t *testing.T) {
-	topics := []string{"a", "a/", "a/b", "a/b/c", "/a", "ab", "$SYS/a"}
-	for filter, want := range map[string][]string{
-		"a":            {"a"},
-		"#":            {"a", "a/", "a/b", "a/b/c", "/a", "ab"},
-		"+":            {"a", "ab"},
-		"a/#":          {"a", "a/", "a/b", "a/b/c"},
-		"a/+":          {"a/", "a/b"},
-		"+/a":          {"/a"},
-		"a/+/#":        {"a/", "a/b", "a/b/c"},
-		"$SYS/#":       {"$SYS/a"},
-		"$share/g/a/b": {"a/b"},
-	} {
-		if got := slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return !matches(filter, topic) }); !slices.Equal(got, want) {
-			t.Errorf("%s matches %q, want %q", filter, got, want)
-		}
-	}
-}

@@ -24,28 +24,3 @@ func escapeLevel(value string) string {
 	}
 	return text.String()
 }
-
-// matches reports whether a subscription to a filter takes a topic.
-func matches(filter, topic string) bool {
-	if shared, ok := strings.CutPrefix(filter, "$share/"); ok {
-		_, filter, _ = strings.Cut(shared, "/")
-	}
-	if strings.HasPrefix(topic, "$") && !strings.HasPrefix(filter, "$") {
-		return false
-	}
-	for {
-		want, filterRest, filterGoesOn := strings.Cut(filter, "/")
-		level, topicRest, topicGoesOn := strings.Cut(topic, "/")
-		switch {
-		case want == "#":
-			return true
-		case want != "+" && want != level:
-			return false
-		case !topicGoesOn:
-			return !filterGoesOn || filterRest == "#"
-		case !filterGoesOn:
-			return false
-		}
-		filter, topic = filterRest, topicRest
-	}
-}
