@@ -51,14 +51,22 @@ func leadersOf(client *kgo.Client, partitions []*partition) (leaders []*leader) 
 type fetch struct {
 	leader   *leader
 	parts    []part
-	messages []connect.Message // of all the parts
+	runs     []run
+	messages []connect.Message // of all the runs
 	err      error
 }
 
-// A part is one partition's share of a fetch.
+// A part is a partition that a fetch asks for, and from where.
 type part struct {
-	of       *partition
-	from, to position
+	of   *partition
+	from position
+}
+
+// A run is some messages of a partition that one leader wrote, or none. A mark may be logged anywhere among them,
+// and then has the same epoch however the fetches fall after a restart.
+type run struct {
+	part
+	to       position
 	messages []connect.Message
 	behind   int64
 }
@@ -68,10 +76,11 @@ func (l *leader) plan(crowded func(partition string) bool) *fetch {
 	l.turn++
 	f := &l.fetches[l.turn%len(l.fetches)]
 	clear(f.messages)
-	*f = fetch{leader: l, parts: f.parts[:0], messages: f.messages[:0]}
+	clear(f.runs)
+	*f = fetch{leader: l, parts: f.parts[:0], runs: f.runs[:0], messages: f.messages[:0]}
 	for i := range l.partitions {
 		if p := l.partitions[(l.turn+i)%len(l.partitions)]; !crowded(p.name) {
-			f.parts = append(f.parts, part{of: p, from: p.position, to: p.position, behind: p.behind})
+			f.parts = append(f.parts, part{p, p.position})
 		}
 	}
 	return f
@@ -96,8 +105,8 @@ func (f *fetch) request() *kmsg.FetchRequest {
 	return request
 }
 
-// run fills the parts in, or sets err. Of the partitions it reads only their places, which do not change.
-func (f *fetch) run(ctx context.Context) {
+// send fills the runs in, or sets err. Of the partitions it reads only their places, which do not change.
+func (f *fetch) send(ctx context.Context) {
 	if len(f.parts) == 0 {
 		connect.Wait(ctx, crowdedWait)
 		return
@@ -123,15 +132,15 @@ func (f *fetch) run(ctx context.Context) {
 	for i := 0; i < len(f.parts) && f.err == nil; i++ {
 		p := f.parts[i].of
 		if answer := answers[place{topicID: p.topicID, number: p.number}]; answer != nil {
-			f.err = f.unpack(&f.parts[i], answer)
+			f.err = f.unpack(f.parts[i], answer)
 		} else if answer := answers[place{topic: p.topic, number: p.number}]; answer != nil {
-			f.err = f.unpack(&f.parts[i], answer)
+			f.err = f.unpack(f.parts[i], answer)
 		}
 	}
 }
 
-// unpack moves a part past aborted records and the markers of transactions too, so that it can reach the stable offset.
-func (f *fetch) unpack(part *part, answer *kmsg.FetchResponseTopicPartition) error {
+// unpack goes past aborted records and the markers of transactions too, so that it can reach the stable offset.
+func (f *fetch) unpack(part part, answer *kmsg.FetchResponseTopicPartition) error {
 	p, l := part.of, f.leader
 	defer l.records.reset()
 	got, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
@@ -141,18 +150,24 @@ func (f *fetch) unpack(part *part, answer *kmsg.FetchResponseTopicPartition) err
 		return p.failure(got.Err)
 	}
 	first := len(f.messages)
-	for _, r := range got.Records {
+	endRun := func(epoch int32, next int64) {
+		to := position{part.from.incarnation, epoch, next}
+		f.runs = append(f.runs, run{part, to, f.messages[first:], max(got.LastStableOffset-next, 0)})
+		part.from, first = to, len(f.messages)
+	}
+	for i, r := range got.Records {
 		f.messages = append(f.messages, connect.Message{
 			Data: r.Value, Offset: r.Offset, Key: r.Key, Topic: p.topic, Partition: p.number, Time: nanoseconds(r.Timestamp),
 		})
-	}
-	part.messages, part.to.next, part.behind = f.messages[first:], next, max(got.LastStableOffset-next, 0)
-	if next > part.from.next {
-		// A marker's epoch is not given, and that of the record before it would make the marker look like one that was cut off.
-		part.to.lastEpoch = p.leaderEpoch
-		if n := len(got.Records); n > 0 && got.Records[n-1].Offset == next-1 {
-			part.to.lastEpoch = got.Records[n-1].LeaderEpoch
+		if i+1 == len(got.Records) || got.Records[i+1].LeaderEpoch != r.LeaderEpoch {
+			endRun(r.LeaderEpoch, r.Offset+1)
 		}
+	}
+	if next > part.from.next {
+		// A marker's epoch is not given, and that of the record before it could make the marker look like one that was cut off.
+		endRun(p.leaderEpoch, next)
+	} else if len(got.Records) == 0 {
+		endRun(part.from.lastEpoch, next)
 	}
 	return nil
 }

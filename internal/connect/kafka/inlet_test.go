@@ -27,6 +27,7 @@ type inlet struct {
 	marks    map[string]connect.Mark
 	behind   map[string]int64
 	values   map[string][]string
+	epochs   []string // of each message's batch
 	crowded  map[string]bool
 	gaps     []string
 	warnings []string
@@ -75,6 +76,7 @@ func (in *inlet) Put(_ context.Context, b *connect.Batch) error {
 		in.marks[b.Partition], in.behind[b.Partition] = b.Mark, b.Behind
 		for _, m := range b.Messages {
 			in.values[b.Partition] = append(in.values[b.Partition], string(m.Data))
+			in.epochs = append(in.epochs, b.Epoch)
 		}
 	})
 	return nil

@@ -112,7 +112,7 @@ func (r *reader) follow(ctx context.Context, partitions []*partition) error {
 	send := func(l *leader) {
 		f := l.plan(r.inlet.Crowded)
 		fetching.Go(func() {
-			f.run(fetchCtx)
+			f.send(fetchCtx)
 			fetched <- f
 		})
 	}
@@ -136,29 +136,29 @@ func (r *reader) follow(ctx context.Context, partitions []*partition) error {
 			if delete(unheard, f.leader); len(unheard) == 0 {
 				r.surveys = 0
 			}
-			for _, part := range f.parts {
-				part.of.position = part.to
+			for _, run := range f.runs {
+				run.of.position = run.to
 			}
 			send(f.leader) // the broker works on the next while the inlet takes this one
-			if err := r.deliver(ctx, f.parts); err != nil {
+			if err := r.deliver(ctx, f.runs); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (r *reader) deliver(ctx context.Context, parts []part) error {
+func (r *reader) deliver(ctx context.Context, runs []run) error {
 	// A partition that has woken says so first. Else, while the inlet is slow to take the others, it would pass for idle.
-	for i, part := range parts {
-		if i > 0 && part.of.behind == 0 && len(part.messages) > 0 {
-			if err := r.put(ctx, part.of, part.from, nil, part.behind+int64(len(part.messages))); err != nil {
+	for _, run := range runs {
+		if run.of != runs[0].of && run.of.behind == 0 && len(run.messages) > 0 {
+			if err := r.put(ctx, run.of, run.from, nil, run.behind+int64(len(run.messages))); err != nil {
 				return err
 			}
 		}
 	}
-	for _, part := range parts {
-		if part.to != part.from || part.behind != part.of.behind {
-			if err := r.put(ctx, part.of, part.to, part.messages, part.behind); err != nil {
+	for _, run := range runs {
+		if run.to != run.from || run.behind != run.of.behind {
+			if err := r.put(ctx, run.of, run.to, run.messages, run.behind); err != nil {
 				return err
 			}
 		}

@@ -31,6 +31,23 @@ func TestSourceResumesFromItsMarks(t *testing.T) {
 	}
 }
 
+// The feed finds its place within a message of several rows by the message's offset and epoch.
+func TestAMessageHasOneEpochHoweverItIsFetched(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, kfake.SeedTopics(1, "t"))
+	c.produce("t", 0, "a")
+	apart := newInlet(t, c.settings(), "t").start()
+	apart.reaches("t/0[a]@1+0")
+	c.ShufflePartitionLeaders()
+	c.produce("t", 0, "b")
+	apart.reaches("t/0[a b]@2+0")
+	together := newInlet(t, c.settings(), "t").start()
+	together.reaches("t/0[a b]@2+0")
+	if !slices.Equal(apart.epochs, together.epochs) || apart.epochs[0] == apart.epochs[1] {
+		t.Errorf("apart %q, together %q", apart.epochs, together.epochs)
+	}
+}
+
 func TestSourceReadsEveryCompression(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, kfake.SeedTopics(1, "t"))
