@@ -42,10 +42,13 @@ var ErrGap = errors.New("messages are missing")
 type Batch struct {
 	Mark     // after the batch. With an empty Epoch and a Next of 0 it is not logged, for a system that keeps the position itself.
 	Messages []Message
+	// Head is nil unless the messages are consecutive records of one text, such as a file, each with its newline.
+	// It is then the first of the records before them, if any, which show the format and hold the header.
+	Head []byte
 	// Behind is how much of the partition remains after the batch, in messages, or for a file in bytes.
 	// Rows of other partitions wait for one that is behind, however long it takes.
 	Behind int64
-	// Logged, unless nil, is called once the batch is durable: on any goroutine, in the order of the batches,
+	// Logged, unless nil, is called once the batch is durable: on any goroutine, in the order of its partition's batches,
 	// and perhaps after Read has returned. It must not wait.
 	Logged func()
 }

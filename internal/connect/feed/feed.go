@@ -1,10 +1,15 @@
 // Package feed reads a source into a machine: it decodes the messages, merges their partitions by time,
 // and logs each partition's mark with its rows.
+//
+// The source's goroutine decodes each batch into a parcel, and queues that. A writer takes all that the merger lets go,
+// and offers it as one record. So a record is as large as what came while the one before was being synced.
 package feed
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync/atomic"
 
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/machine"
@@ -21,22 +26,57 @@ type Options struct {
 }
 
 // A Feed reads one source.
-type Feed struct{ options Options }
+type Feed struct {
+	options        Options
+	messages, gaps atomic.Uint64
+	latest         atomic.Pointer[reading]
+}
 
 // Stats describe a feed. The counts are since it started.
 type Stats struct {
-	Messages, Gaps uint64
-	Lag            int64 // what has not been logged yet: messages, or a file's bytes
+	Messages, Gaps uint64 // a message counts once it is logged
+	Lag            int64  // what has not been logged yet: messages, or a file's bytes
 	Partitions     int
 }
 
 // New returns a feed that has not connected.
-func New(o Options) *Feed { return &Feed{o} }
+func New(o Options) *Feed { return &Feed{options: o} }
 
-// Run reads until ctx ends, and connects again after each failure.
-func (f *Feed) Run(context.Context) {
-	f.options.Monitor.Fail(connect.Stopped, errors.New("sources are not supported yet"))
+// Run reads until ctx ends, and connects again after each failure. It logs what is ready before it returns.
+func (f *Feed) Run(ctx context.Context) {
+	for stopped := false; ctx.Err() == nil; {
+		err := f.read(ctx, stopped)
+		if ctx.Err() != nil || errors.Is(err, machine.ErrStale) {
+			continue
+		}
+		state := connect.Retrying
+		if stopped = errors.Is(err, connect.ErrGap); stopped {
+			if state = connect.Stopped; f.options.Monitor.Health().State != state {
+				f.gaps.Add(1)
+			}
+		}
+		connect.Wait(ctx, f.options.Monitor.Fail(state, err))
+	}
+}
+
+// read calls the source once, from the marks that are logged. Whatever it has not logged by the end is forgotten.
+func (f *Feed) read(ctx context.Context, stopped bool) error {
+	target := f.options.Machine.Target(f.options.Name)
+	if target.Source == nil {
+		return fmt.Errorf("there is no stream or table named %q", f.options.Name)
+	}
+	r, err := newReading(f, target, stopped)
+	if err != nil {
+		return err
+	}
+	return r.run(ctx)
 }
 
 // Stats may be called on any goroutine.
-func (f *Feed) Stats() Stats { return Stats{} }
+func (f *Feed) Stats() Stats {
+	s := Stats{Messages: f.messages.Load(), Gaps: f.gaps.Load()}
+	if r := f.latest.Load(); r != nil {
+		s.Lag, s.Partitions = r.lag()
+	}
+	return s
+}
