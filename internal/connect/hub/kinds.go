@@ -7,6 +7,7 @@ import (
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/kafka"
 	"github.com/eddyq/eddyq/internal/connect/mqtt"
+	"github.com/eddyq/eddyq/internal/connect/nats"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
@@ -17,6 +18,8 @@ func newSource(name string, s *connectors.Source, monitor *connect.Monitor) conn
 		return kafka.NewSource(s, monitor.Warn)
 	case "mqtt":
 		return mqtt.NewSource(name, s)
+	case "nats":
+		return nats.NewSource(s)
 	default:
 		return unsupported(s.Kind())
 	}
@@ -29,6 +32,8 @@ func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 		return kafka.NewSink(s.Kafka)
 	case "mqtt":
 		return mqtt.NewSink(s.Name, s.MQTT)
+	case "nats":
+		return nats.NewSink(s.NATS)
 	default:
 		return unsupported(s.Kind())
 	}
