@@ -72,7 +72,7 @@ func (s *scope) checkQuery(def *rulefile.Query, q *Query, mayWait bool) Problems
 			q.prepared = nil
 		}
 	}
-	if def.Params == nil {
+	if problems = append(problems, s.checkDelivery(def, q)...); def.Params == nil {
 		return problems
 	}
 	if prepared != nil && q.template == nil && !def.Flawed {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/eddyq/eddyq/queries"
+	"github.com/eddyq/eddyq/queries/connectors"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
@@ -16,6 +17,7 @@ type draft struct {
 	names   namespace
 	indexes map[string]Position
 	doubt   map[definition]doubt
+	sinks   []*connectors.Sink // all that there will be
 
 	hidden    map[string]bool     // the folded names of what it takes out of the catalog
 	reindexed map[*Window]*Window // for a window that stays, a copy to take its new indexes
@@ -32,7 +34,7 @@ const (
 
 func newDraft(base *Catalog, rules *rulefile.Rules) *draft {
 	return &draft{
-		base: base, rules: rules, added: &Addition{Files: rules.Files},
+		base: base, sinks: base.Sinks, rules: rules, added: &Addition{Files: rules.Files},
 		names:   make(namespace, len(rules.Sources)+len(rules.Windows)+len(rules.Queries)),
 		indexes: map[string]Position{}, doubt: map[definition]doubt{},
 	}

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/eddyq/eddyq/internal/codec"
@@ -25,7 +27,7 @@ type Entry struct {
 	Statements string
 }
 
-// Edits returns what makes the definition in a catalog that has all that it reads. No edit can name a table's file.
+// Edits returns what makes the definition in a catalog that has all that it reads. No edit can name a table's file, or a source.
 func (e *Entry) Edits() (edits []Edit) {
 	if e.Kind != "query" || e.Statements == "" {
 		edits = append(edits, Edit{Verb: Put, Kind: e.Kind, Name: e.Name, Text: e.JSON})
@@ -96,7 +98,9 @@ func (s *Source) JSON() []byte {
 	} else if len(schema.Key) > 0 {
 		o.raw("key", list(schema.Key, func(c int) []byte { return quote(schema.Columns[c].Name) }))
 	}
-	o.text("file", s.File)
+	if o.text("file", s.File); s.Feed != nil {
+		o.raw("source", writeFeed(s.Feed))
+	}
 	if len(schema.Nulls) > 0 {
 		o.raw("nulls", list(schema.Nulls, quote))
 	}
@@ -172,6 +176,16 @@ func (q *Query) json() []byte {
 	}
 	if q.From != (From{}) {
 		o.text("from", q.From.String())
+	}
+	if len(q.To) > 0 {
+		o.raw("to", list(q.To, quote))
+	}
+	if len(q.Labels) > 0 {
+		var labels object
+		for _, name := range slices.Sorted(maps.Keys(q.Labels)) {
+			labels.text(name, string(q.Labels[name]))
+		}
+		o.raw("labels", labels.end())
 	}
 	if v := q.View; v != nil {
 		o.flag("live", v.Live)

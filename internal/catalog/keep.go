@@ -54,14 +54,17 @@ func (p *planner) keepQuery(q *Query, def *rulefile.Query) (problems Problems) {
 	if q.View != nil {
 		p.keepView(q, def.View)
 	}
-	p.touches = append(p.touches, func() { q.From, q.Description, q.Defined = def.From, def.Description, def.Name.Position() })
+	p.touches = append(p.touches, func() {
+		q.From, q.Description, q.Defined, q.output = def.From, def.Description, def.Name.Position(), def.Output
+	})
+	problems = p.keepDelivery(q, def)
 	if def.Params == nil && !q.HasParams || def.Params != nil && q.listed.is(def.Params) {
-		return nil
+		return problems
 	}
 	next := &Query{HasParams: def.Params != nil}
 	if next.HasParams {
-		var rows *paramRows
-		if rows, problems = readParams(def.Params, p.rules); rows != nil {
+		rows, unreadable := readParams(def.Params, p.rules)
+		if problems = append(problems, unreadable...); rows != nil {
 			var unfit Problems
 			next.instances, unfit = bind(q.template, rows)
 			next.Instances, problems = rows.cells.Len, append(problems, unfit...)

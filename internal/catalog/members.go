@@ -11,7 +11,7 @@ import (
 // admit puts in the definitions of a draft that has passed, and drops what only their checking needed.
 func (c *Catalog) admit(d *draft) {
 	c.Sources, c.Windows, c.Limits = append(c.Sources, d.added.Sources...), append(c.Windows, d.added.Windows...), d.rules.Limits
-	if len(c.names) == 0 {
+	if c.Sinks = d.sinks; len(c.names) == 0 {
 		c.names = d.names
 	} else {
 		maps.Copy(c.names, d.names)

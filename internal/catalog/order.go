@@ -70,10 +70,15 @@ func (d *draft) newReader(def *rulefile.Query, q *Query) *reader {
 // revive checks a query of the catalog again when it gets its first reader, since its plan was not kept.
 func (d *draft) revive(q *Query) {
 	if q.prepared == nil && d.base.Query(q.Name) == q { // so what it reads is in the catalog too
-		// It has passed its limits once, and they may have been lowered since.
-		unlimited := queries.Limits{Text: math.MaxInt, Depth: math.MaxInt32, InList: math.MaxInt}
-		q.prepared, _ = (&scope{draft: newDraft(d.base, &rulefile.Rules{})}).prepare(q, unlimited)
+		q.prepared = d.base.prepareAgain(q)
 	}
+}
+
+func (c *Catalog) prepareAgain(q *Query) *queries.Prepared {
+	// It has passed its limits once, and they may have been lowered since.
+	unlimited := queries.Limits{Text: math.MaxInt, Depth: math.MaxInt32, InList: math.MaxInt}
+	prepared, _ := (&scope{draft: newDraft(c, &rulefile.Rules{})}).prepare(q, unlimited)
+	return prepared
 }
 
 func (o *ordering) visit(r *reader) {

@@ -40,7 +40,10 @@ func (c *Catalog) Plan(e Edit) (*Change, error) {
 			return nil, cmp.Or(problems.Err(), err)
 		}
 	}
-	found := p.keep()
+	if e.Verb == Reload {
+		d.sinks = nil // only the rule file has any
+	}
+	found := slices.Concat(d.declareSinks(), p.keep(), p.checkBystanders())
 	p.restate()
 	if err := p.judge(problems, append(found, p.checkAll()...)); err != nil {
 		return nil, err
@@ -182,6 +185,7 @@ func (p *planner) conclude() {
 			p.Created = append(p.Created, def.name())
 		}
 	}
+	p.noteSinks()
 	slices.SortFunc(p.Created, strings.Compare)
 	p.Warnings = append(p.Warnings, idleWarnings(p.Added.Queries, func(name string) *Source { return p.lookup(name).source })...)
 }

@@ -144,6 +144,7 @@ func newQuery(def *rulefile.Query) *Query {
 		Name: def.Name.Value, SQL: def.SQL.Value, More: values(def.More), Description: def.Description,
 		Options: queries.Options{Alert: newHold(def.Alert), Throttle: newHold(def.Throttle), Once: def.Once},
 		View:    def.View, From: def.From, HasParams: def.Params != nil, output: def.Output,
+		To: values(def.To), Labels: newLabels(def.Labels),
 	}
 	if q.Name != "" {
 		q.Defined = def.Name.Position()

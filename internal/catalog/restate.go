@@ -23,6 +23,7 @@ func (p *planner) restate() {
 		p.rules.Queries = append(p.rules.Queries, &rulefile.Query{
 			Name: text(q.Name), SQL: text(q.SQL), More: texts(q.More, text), Description: q.Description, View: q.View, Output: q.output,
 			Alert: restateHold(q.Options.Alert, text), Throttle: restateHold(q.Options.Throttle, text), Once: q.Options.Once, From: q.From,
+			To: texts(q.To, text), Labels: restateLabels(q.Labels, text),
 		})
 	}
 }

@@ -17,14 +17,15 @@ import (
 func (c *Catalog) Save(to *snap.Coder) {
 	var edits []Edit
 	for def := range c.inOrder {
-		if s := def.source; s != nil && s.File != "" { // no edit can name a file
+		if s := def.source; s != nil && (s.File != "" || s.Feed != nil) { // no edit can name either
 			bare := *s
-			bare.File, def.source = "", &bare
+			bare.File, bare.Feed, def.source = "", nil, &bare
 		}
 		entry := def.entry()
 		edits = append(edits, entry.Edits()...)
 	}
 	snap.List(to, &edits, func(e *Edit) { e.Transfer(to) })
+	transferSettings(to, &c.Sinks)
 	c.transferRest(to)
 }
 
@@ -37,6 +38,9 @@ func Restore(from *snap.Coder) (*Catalog, error) {
 	// The limits may have been lowered since a definition passed them.
 	c, most := NewStored(), math.MaxInt/2
 	c.Limits.QueryText, c.Limits.QueryDepth, c.Limits.InList, c.Limits.RuleFileSize = most, most, most, most
+	if transferSettings(from, &c.Sinks); from.Err() != nil {
+		return nil, from.Err()
+	}
 	all := &rulefile.Rules{Limits: c.Limits}
 	for _, e := range edits {
 		rules, problems := c.read(e)
@@ -69,6 +73,7 @@ func (c *Catalog) transferRest(s *snap.Coder) {
 		case def.source != nil:
 			transferPosition(s, &def.source.Defined)
 			s.String(&def.source.File)
+			transferSettings(s, &def.source.Feed)
 			snap.Int(s, &def.source.Serial)
 		case def.window != nil:
 			transferPosition(s, &def.window.Defined)

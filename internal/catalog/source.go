@@ -51,7 +51,7 @@ func (s *Source) Plan() plan.Source {
 
 func newSource(def *rulefile.Source) *Source {
 	name := def.Name.Value
-	s := &Source{Name: name, File: def.File.Value, Defined: def.Name.Position(), Schema: &codec.Schema{
+	s := &Source{Name: name, File: def.File.Value, Feed: def.Feed, Defined: def.Name.Position(), Schema: &codec.Schema{
 		Name: name, Time: def.Time, Nulls: def.Nulls, Decimal: literal.Decimal(def.Decimal),
 		Table: def.Table, Key: def.Key, SkipBad: def.SkipBad, NoHeader: def.NoHeader,
 	}}

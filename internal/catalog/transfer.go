@@ -16,6 +16,7 @@ func (e *Edit) Transfer(c *snap.Coder) {
 		e.Files = new(Snapshot)
 	}
 	c.String(&e.Files.Path)
+	c.String(&e.Files.WorkDir)
 	snap.Map(c, &e.Files.Texts, func(path *string, text *[]byte) {
 		c.String(path)
 		snap.Numbers(c, text)

@@ -35,3 +35,22 @@ func (p Pattern) Pieces() (pieces []Piece, err error) {
 	}
 	return pieces, nil
 }
+
+// Patterns returns the patterns among a sink's settings, by what a message calls each.
+func (s *Sink) Patterns() map[string]Pattern {
+	switch {
+	case s.NATS != nil:
+		return map[string]Pattern{"subject": s.NATS.Subject}
+	case s.Kafka != nil:
+		return map[string]Pattern{"topic": s.Kafka.Topic, "key": s.Kafka.Key}
+	case s.MQTT != nil:
+		return map[string]Pattern{"topic": s.MQTT.Topic}
+	case s.Webhook != nil:
+		headers := map[string]Pattern{}
+		for name, value := range s.Webhook.Headers {
+			headers["header "+name] = value
+		}
+		return headers
+	}
+	return nil
+}

@@ -24,6 +24,9 @@ type file struct {
 	once   sync.Once
 	runes  []rune
 	starts []int // of each line, in runes
+
+	connects    bool         // it seems to declare a source or a sink; set with the index
+	secretLines map[int]bool // where a secret has been refused
 }
 
 func newFile(name, dir string, raw []byte) *file {
@@ -65,6 +68,7 @@ func isSpace(r rune) bool { return r == ' ' || r == '\t' || isBreak(r) }
 func (f *file) index() {
 	f.once.Do(func() {
 		f.runes, f.starts = bytes.Runes(f.text), []int{0}
+		f.connects = !f.script && hasConnectors(f.text)
 		for i, r := range f.runes {
 			if isBreak(r) {
 				f.starts = append(f.starts, i+1)

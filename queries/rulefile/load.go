@@ -132,6 +132,7 @@ var topLevel = section[struct{}]{name: "a rule file", extensions: true, keys: []
 	{name: "windows", read: func(d *decoder, _ *struct{}, e entry) { d.windows(e) }},
 	{name: "queries", read: func(d *decoder, _ *struct{}, e entry) { d.queries(e, &querySection) }},
 	{name: "views", read: func(d *decoder, _ *struct{}, e entry) { d.queries(e, &viewSection) }},
+	{name: "sinks", read: func(d *decoder, _ *struct{}, e entry) { d.sinks(e) }},
 	{name: "limits", read: func(*decoder, *struct{}, entry) {}}, // read ahead of the rest
 }}
 

@@ -20,7 +20,9 @@ func (p Place) Position() Position { return Position{p.file.name, int(p.line), i
 // Problem returns an error at p.
 func (p Place) Problem(message, hint string) Problem {
 	problem := Problem{File: p.file.name, Line: int(p.line), Column: int(p.column), Message: message, Hint: hint}
-	problem.Excerpt, problem.Caret = excerpt(p.file.line(problem.Line), problem.Column)
+	if !p.file.mayHoldSecret(problem.Line) {
+		problem.Excerpt, problem.Caret = excerpt(p.file.line(problem.Line), problem.Column)
+	}
 	return problem
 }
 

@@ -95,8 +95,11 @@ func (ps Problems) Sorted() Problems {
 	return slices.Compact(ps)
 }
 
-// Quote puts a word of the user's in quotes for a message, shortened if it is long.
+// Quote puts a word of the user's in quotes for a message, shortened if it is long, or is a URL with a secret.
 func Quote(word string) string {
+	if scheme, _, isURL := strings.Cut(word, "://"); isURL && isSecretURL(word) {
+		word = scheme + "://…"
+	}
 	const most = 60
 	count := 0
 	for i := range word {

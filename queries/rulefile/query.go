@@ -15,6 +15,8 @@ var querySection = section[Query]{name: "a query", keys: []key[Query]{
 	{name: "throttle", read: func(d *decoder, q *Query, e entry) { q.Throttle = d.hold(q, e, &throttleSection) }},
 	{name: "once", read: func(d *decoder, q *Query, e entry) { q.Once = d.flag(e) }},
 	{name: "from", read: (*decoder).queryFrom},
+	{name: "to", read: (*decoder).to},
+	{name: "labels", read: (*decoder).labels},
 	{name: "description", read: (*decoder).description},
 }}
 

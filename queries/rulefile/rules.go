@@ -1,5 +1,5 @@
 // Package rulefile reads rule files: the YAML and the SQL statements that declare streams, tables, windows,
-// queries and views. It is not a supported API.
+// queries, views and sinks. It is not a supported API.
 //
 // It settles what the text alone can settle, and keeps the place of every word, so that those who check the
 // rest (the SQL, the names, the parameters' values) can point into the file too. Reading goes on past an error.
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/queries/connectors"
 )
 
 // Rules are the definitions in a rule file and in the files that it includes, in the order read.
@@ -17,7 +18,8 @@ type Rules struct {
 	Sources   []*Source
 	Windows   []*Window
 	Indexes   []*Index
-	Queries   []*Query  // views among them
+	Queries   []*Query // views among them
+	Sinks     []*Sink
 	Unfed     []*Output // the output streams that nothing is selected into
 	Drops     []Drop    // only from a request
 	Alters    []Alter   // likewise
@@ -36,11 +38,12 @@ type Source struct {
 	Name     Text
 	Table    bool
 	Columns  []Column
-	Time     int   // an index into Columns, or plan.NoTime
-	Lateness int64 // nanoseconds
-	Idle     int64 // nanoseconds; 0 if it is not set
-	Key      []int // indexes into Columns
-	File     Text  // a table's rows. The path is resolved, and the file exists
+	Time     int                // an index into Columns, or plan.NoTime
+	Lateness int64              // nanoseconds
+	Idle     int64              // nanoseconds; 0 if it is not set
+	Key      []int              // indexes into Columns
+	File     Text               // a table's rows. The path is resolved, and the file exists
+	Feed     *connectors.Source // nil if absent. Its paths are absolute
 	Nulls    []string
 	NoHeader bool // header: false
 	SkipBad  bool // on_error: skip
@@ -93,6 +96,8 @@ type Query struct {
 	Alert, Throttle *Hold // nil if absent, and after an error
 	Once            bool
 	From            From
+	To              []Text // the names of its sinks
+	Labels          []Label
 	Flawed          bool    // an error hid some of its settings
 	View            *View   // nil unless it is one
 	Output          *Output // the CREATE OUTPUT STREAM that declares it, if any

@@ -51,6 +51,12 @@ func TestTheSchemaHasTheLoadersKeys(t *testing.T) {
 		"file": keysOf(topLevel), "stream": keysOf(streamSection), "table": keysOf(tableSection), "column": keysOf(columnSection),
 		"window": keysOf(windowSection), "index": keysOf(indexSection), "query": keysOf(querySection), "view": keysOf(viewSection),
 		"alert": keysOf(alertSection), "throttle": keysOf(throttleSection), "limits": keysOf(limitsSection),
+		"source": keysOf(feedSection), "sink": keysOf(sinkSection), "tls": keysOf(tlsSection),
+		"file_source": keysOf(fileSourceSection), "file_sink": keysOf(fileSinkSection),
+		"nats_source": keysOf(natsSourceSection), "nats_sink": keysOf(natsSinkSection),
+		"kafka_source": keysOf(kafkaSourceSection), "kafka_sink": keysOf(kafkaSinkSection),
+		"mqtt_source": keysOf(mqttSourceSection), "mqtt_sink": keysOf(mqttSinkSection),
+		"webhook_sink": keysOf(webhookSection), "alertmanager_sink": keysOf(alertmanagerSection), "prometheus_sink": keysOf(prometheusSection),
 	}
 	for name, want := range sections {
 		definition, got := root.Definitions[name], map[string]bool{}
@@ -107,7 +113,7 @@ func validator(t *testing.T) func(text string) error {
 func TestTheSchemaTakesTheExamplesTheDemoAndTheManual(t *testing.T) {
 	var (
 		yamlBlock = regexp.MustCompile("(?s)```yaml\r?\n(.*?)```")
-		ruleKey   = regexp.MustCompile(`(?m)^(include|streams|tables|windows|queries|views|limits):`)
+		ruleKey   = regexp.MustCompile(`(?m)^(include|streams|tables|windows|queries|views|sinks|limits):`)
 		testKey   = regexp.MustCompile(`(?m)^(rules|tests):`)
 	)
 	validate := validator(t)
@@ -156,7 +162,7 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 		good = append(good, column(name))
 	}
 	bad := []string{
-		"[]", "stream: {}", "sinks: {}", "streams: [s]", "streams: {s: {}}", "streams: {s: {columns: {}}}", "queries: {q: SELECT 1}",
+		"[]", "stream: {}", "sinks: [s]", "streams: [s]", "streams: {s: {}}", "streams: {s: {columns: {}}}", "queries: {q: SELECT 1}",
 		stream("lateness: 2s"), stream("time: ts, lateness: soon"), stream("retain: -1"), stream("on_error: ignore"), stream("key: ts"),
 		stream("retain_bytes: 5 apples"), stream("header: maybe"), column("number"), column("{from: C}"), column("[int]"),
 		"queries: [{name: q}]", query("throttle: {by: a}"), query("alert: true"), query("from: yesterday"), query("live: true"),

@@ -15,6 +15,10 @@ type section[T any] struct {
 	name       string // with its article, as in [unsupported]
 	keys       []key[T]
 	extensions bool // keys that start with x- are allowed, as a home for anchors
+
+	// For [section.settings]: how to write it, and what holds among its keys once each has been read well.
+	example string
+	check   func(d *decoder, read *T, w written)
 }
 
 // A key is one setting of a section.

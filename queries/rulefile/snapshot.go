@@ -14,11 +14,12 @@ type Snapshot struct {
 	Texts      map[string][]byte   // by path: the rule files, and the files of their tables and parameters
 	Matches    map[string][]string // of each included glob
 	Identities map[string]string   // the real path of each rule file, by which it is read only once
+	WorkDir    string              // the working directory, if a connector has a path that is relative to it
 }
 
 // Capture is [Load], and also gives a snapshot, which is complete if no problem is an error.
 func Capture(path string, limits Limits) (*Snapshot, *Rules, Problems) {
-	s := &Snapshot{path, map[string][]byte{}, map[string][]string{}, map[string]string{}}
+	s := &Snapshot{path, map[string][]byte{}, map[string][]string{}, map[string]string{}, ""}
 	l := newLoader(limits)
 	l.store = recorder{s: s}
 	l.loadRoot(path)
@@ -66,6 +67,7 @@ type store interface {
 	glob(dir, pattern string) ([]string, error)
 	identity(path string) string
 	isDir(path string) (bool, error)
+	workDir() (string, error)
 }
 
 func (s *Snapshot) read(path string, _ int) ([]byte, error) {
@@ -85,6 +87,8 @@ func (s *Snapshot) identity(path string) string { return s.Identities[path] }
 
 func (*Snapshot) isDir(string) (bool, error) { return false, nil }
 
+func (s *Snapshot) workDir() (string, error) { return s.WorkDir, nil }
+
 type disk struct{}
 
 func (disk) read(path string, limit int) ([]byte, error) { return readFile(path, limit) }
@@ -97,6 +101,8 @@ func (disk) isDir(path string) (bool, error) {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir(), err
 }
+
+func (disk) workDir() (string, error) { return os.Getwd() }
 
 // A recorder is the disk, with its answers noted in a snapshot.
 type recorder struct {
@@ -113,6 +119,11 @@ func (r recorder) glob(dir, pattern string) ([]string, error) {
 	paths, err := r.disk.glob(dir, pattern)
 	r.s.Matches[globKey(dir, pattern)] = paths
 	return paths, err
+}
+
+func (r recorder) workDir() (_ string, err error) {
+	r.s.WorkDir, err = r.disk.workDir()
+	return r.s.WorkDir, err
 }
 
 func (r recorder) identity(path string) string {

@@ -127,6 +127,9 @@ func (d *decoder) syntaxError(parser *yaml.Decoder, err error) {
 			hint = `the value ended just before; inside "double quotes" write \" for ", and inside 'single' ones write '' for '`
 		}
 	}
+	if d.file.mayHoldSecret(int(at.line)) {
+		message, hint = "invalid YAML, on a line that seems to hold a secret", "secrets belong in files, named by keys such as password_file"
+	}
 	d.fail(at, message, hint)
 }
 

@@ -21,6 +21,8 @@ var viewSection = section[Query]{name: "a view", keys: []key[Query]{
 	{name: "auto_restart", read: func(d *decoder, q *Query, e entry) { q.View.AutoRestart = d.flag(e) }},
 	{name: "output", read: func(d *decoder, q *Query, e entry) { q.View.Topic = d.choice(e, "stream", "topic") == "topic" }},
 	{name: "retain", read: (*decoder).retain},
+	{name: "to", read: (*decoder).to},
+	{name: "labels", read: (*decoder).labels},
 	{name: "description", read: (*decoder).description},
 }}
 
