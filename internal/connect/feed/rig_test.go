@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/durable/faulty"
 	"github.com/eddyq/eddyq/internal/engine"
@@ -153,4 +154,12 @@ func texts(all ...string) (messages []connect.Message) {
 		messages = append(messages, connect.Message{Data: []byte(text)})
 	}
 	return messages
+}
+
+// ask sends a row to the stream of that name.
+func (r *rig) ask() {
+	rows := column.NewBatch(column.Int)
+	rows.AppendValues(column.IntValue(0))
+	_, err := r.Offer(machine.Input{Source: r.Source("ask"), Rows: rows}, machine.BadRows{})
+	r.must(err)
 }

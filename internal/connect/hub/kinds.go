@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/file"
 	"github.com/eddyq/eddyq/internal/connect/kafka"
 	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/internal/connect/nats"
@@ -14,6 +15,8 @@ import (
 // newSource returns the source of the stream or table with a name. It connects to nothing yet.
 func newSource(name string, s *connectors.Source, monitor *connect.Monitor) connect.Source {
 	switch s.Kind() {
+	case "file":
+		return file.NewSource(s.File, s.Latest)
 	case "kafka":
 		return kafka.NewSource(s, monitor.Warn)
 	case "mqtt":
@@ -28,6 +31,8 @@ func newSource(name string, s *connectors.Source, monitor *connect.Monitor) conn
 // newSink connects to nothing yet.
 func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 	switch s.Kind() {
+	case "file":
+		return file.NewSink(s.File)
 	case "kafka":
 		return kafka.NewSink(s.Kafka)
 	case "mqtt":
