@@ -226,6 +226,55 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Results"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sinks:
+    get:
+      operationId: listSinks
+      tags: [connectors]
+      x-role: read
+      summary: List the sinks by name, with their state, backlog and last error
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sinks]
+                properties: {sinks: {type: array, items: {$ref: "#/components/schemas/Sink"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sinks/{name}/refused:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: listRefused
+      tags: [connectors]
+      x-role: read
+      summary: List the latest results that a sink's receiver refused for good, oldest first
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [refused]
+                properties: {refused: {type: array, items: {$ref: "#/components/schemas/Refused"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sources:
+    get:
+      operationId: listSources
+      tags: [connectors]
+      x-role: read
+      summary: List the sources of streams and tables by name, with their state, lag and last error
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sources]
+                properties: {sources: {type: array, items: {$ref: "#/components/schemas/Source"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/sql:
     post:
       operationId: postSQL
@@ -1011,6 +1060,44 @@ components:
                     row: {$ref: "#/components/schemas/Row"}
 
   schemas:
+    Connector:
+      type: object
+      required: [name, kind, state, since, failures]
+      properties:
+        name: {type: string, description: A source has the name of its stream or table.}
+        kind: {type: string, examples: [kafka, webhook]}
+        state: {enum: [starting, running, retrying, stopped]}
+        since: {type: string, format: date-time, description: When it entered that state.}
+        failures: {type: integer, description: Tries that have failed since the service started or the connector was changed.}
+        last_error: {type: string, description: It stays after a recovery.}
+        failed_at: {type: string, format: date-time, description: The time of that error.}
+    Source:
+      allOf: [{$ref: "#/components/schemas/Connector"}]
+      required: [messages, lag, lag_unit, partitions, gaps]
+      properties:
+        messages: {type: integer, description: Messages logged since the service started or the source was changed.}
+        lag: {type: integer, description: What is known to wait and is not logged yet.}
+        lag_unit: {enum: [messages, bytes]}
+        partitions: {type: integer}
+        gaps: {type: integer, description: Times that messages were gone before they were read.}
+    Sink:
+      allOf: [{$ref: "#/components/schemas/Connector"}]
+      required: [backlog, backlog_bytes, queue_size, blocking, delivered, dropped, refused]
+      properties:
+        backlog: {type: integer, description: Results in its queue.}
+        backlog_bytes: {type: integer}
+        queue_size: {type: integer, description: "The cap in bytes, or 0 for a sink with no queue."}
+        blocking: {type: boolean, description: Whether rows are refused because its queue is full.}
+        delivered: {type: integer}
+        dropped: {type: integer, description: Results that a full queue has lost.}
+        refused: {type: integer, description: Results that were set aside.}
+    Refused:
+      type: object
+      required: [at, reason, result]
+      properties:
+        at: {type: string, format: date-time}
+        reason: {type: string}
+        result: {type: string, description: The result's line of JSON.}
     Market:
       type: object
       required: [signal, mood, signals, auto]

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/eddyq/eddyq/internal/catalog"
+	"github.com/eddyq/eddyq/internal/connect/hub"
 	"github.com/eddyq/eddyq/internal/demo"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/server/access"
@@ -34,6 +35,8 @@ type Options struct {
 	Log     *slog.Logger
 	Now     func() time.Time // the machine's wall clock
 	Workers int              // the most requests that parse at once
+
+	Connectors Connectors // nil if none are run
 
 	Reload func() (catalog.Summary, error) // for POST /-/reload
 	Backup func(io.Writer) error           // for GET /v1/backup; nil if nothing is kept on disk
@@ -80,12 +83,15 @@ type route struct {
 // New returns a server.
 func New(o Options) *Server {
 	o.Limits = o.Limits.orDefaults()
+	if o.Connectors == nil {
+		o.Connectors = new(hub.Hub)
+	}
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
 	s.flushes, s.watcher = newFlushLimiter(o.Flushes), watch.New(o.Machine, o.Now)
 	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
-	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), s.viewRoutes(), s.eddyRoutes(), []route{
+	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), s.viewRoutes(), s.eddyRoutes(), s.connectorRoutes(), []route{
 		{http.MethodGet, "/v1/backup", roleAdmin, s.getBackup, "A consistent copy of the data folder, as a tar archive."},
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},

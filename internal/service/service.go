@@ -100,7 +100,7 @@ func Open(c Config) (_ *Service, err error) {
 	s.api = server.New(server.Options{
 		Machine: s.machine, Results: latest, Log: c.Log, Now: time.Now, Workers: c.Workers,
 		Host: c.Address.host, AnyHost: c.Address.anywhere, Tokens: c.Access.tokens, Limits: c.Limits,
-		Metrics: s.metrics(latency, c.Version), Reload: s.Reload, Backup: s.backup(),
+		Metrics: s.metrics(latency, c.Version), Reload: s.Reload, Backup: s.backup(), Connectors: s.hub,
 	})
 	return s, nil
 }
@@ -121,6 +121,7 @@ func (s *Service) Run(ctx context.Context) error {
 		Handler: s.api, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ReadTimeout: headerTimeout, // for the bodies that the toolkit refuses; the API sets its own deadlines
 	}
+	s.hub.Sync() // before the first request, which may ask for their status
 	s.log.Info("Listening", "address", s.listener.Addr().String(), "queries", s.machine.Stats().Queries)
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -136,7 +137,6 @@ func (s *Service) Run(ctx context.Context) error {
 	serving.Go(func() { s.catchUp(ctx) })
 	serving.Go(func() { s.keepStorage(ctx) })
 	serving.Go(func() { s.tendViews(ctx) })
-	s.hub.Sync()
 	s.tick(ctx)
 	serving.Go(s.hub.Close)
 	s.stop(context.WithoutCancel(ctx), web)

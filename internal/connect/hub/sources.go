@@ -59,6 +59,14 @@ type SourceStatus struct {
 	feed.Stats
 }
 
+// LagUnit returns what the lag counts.
+func (s SourceStatus) LagUnit() string {
+	if s.Kind == "file" {
+		return "bytes"
+	}
+	return "messages"
+}
+
 // Sources returns the status of every source, by name.
 func (h *Hub) Sources() (all []SourceStatus) {
 	h.mu.Lock()
