@@ -56,6 +56,14 @@ func (d *Disk) Transfer(c *snap.Coder) {
 	}
 }
 
+// Transfer codes the reader's strides. They only save counting, but they decide where spans end, and so how results interleave.
+func (r *DiskReader) Transfer(c *snap.Coder) {
+	for _, s := range []*stride{&r.entries, &r.expiries} {
+		snap.Int(c, &s.n)
+		snap.Int(c, &s.to)
+	}
+}
+
 func (d *Disk) transferShelf(c *snap.Coder, shelf *Shelf) {
 	var id uint64
 	if !c.Reading() {

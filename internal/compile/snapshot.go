@@ -56,6 +56,11 @@ func (g *Graph) TransferState(c *snap.Coder, queries []*Query, running func(i in
 			if c.Bool(&f.Behind); c.Reading() {
 				f.Index.Introduced()
 			}
+			for _, item := range f.Items {
+				if item.Disk != nil {
+					item.Disk.Transfer(c)
+				}
+			}
 		}
 	}
 	marks := holdMarks{graph: g, coder: c}

@@ -43,7 +43,7 @@ func (n *node) open(fs *faulty.FS) (end wal.Position, err error) {
 	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), n.store.Log().End()
 	n.machine, err = machine.Open(n.store, machine.Options{
 		Policy: n.policy, Batch: n.batch, Seed: n.seed, Workers: 1 + int(n.seed%3), Now: func() time.Time { return time.Unix(0, int64(n.now)) },
-		Removed: n.results.Remove, Results: n.results.Transfer, Release: n.results.Release,
+		Removed: n.results.Remove, Results: n.results.Transfer, Release: n.results.Release, Seq: n.results.Seq,
 		Deliver: func(r *engine.Results) {
 			n.shown = n.shown || !fs.Crashed()
 			n.results.Append(r)
@@ -138,7 +138,11 @@ func (n *node) everything() []string {
 		if d, _ := m.Describe(e.Name); d.Query != nil {
 			lines = append(lines, fmt.Sprint(e.Name, " retired: ", d.Query.Cause, d.Query.Reason))
 		}
-		lines = append(lines, fmt.Sprint(e.Name, " rejected ", len(m.Rejected(e.Name))))
+		lines = append(lines, fmt.Sprint(e.Name, " rejected ", len(m.Rejected(e.Name)), m.Marks(e.Name)))
+	}
+	for _, sink := range m.Sinks() {
+		items, err := sink.Queue.Read(1<<30, 1<<30)
+		lines = append(append(lines, fmt.Sprint(sink.Name, sink.Queue.Stats(), sink.Queue.Refused(), err)), describeItems(items)...)
 	}
 	from := len(lines)
 	pending, firing := m.Alerts(func(string) bool { return true }, machine.Pick{}, 1<<30)

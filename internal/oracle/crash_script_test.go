@@ -11,6 +11,7 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/outbox"
 )
 
 // An action is one request. It returns its answer.
@@ -57,7 +58,7 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		text := source.String()
 		if !source.isTable {
 			text = strings.TrimSuffix(text, "}}") + pick(s.generator, "", "", ", retain: 8s") + "}}"
-			text += fmt.Sprintf("\nqueries: [{name: %s, sql: SELECT k FROM %s}]", echoOf(source.name), source.name)
+			text += fmt.Sprintf("\nqueries: [{name: %s, sql: SELECT k FROM %s, to: few}]", echoOf(source.name), source.name)
 		}
 		s.declared = append(s.declared, text)
 	}
@@ -66,6 +67,7 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		s.declared = append(s.declared, w.file().text)
 	}
 	s.declared = append(s.declared, `queries: [{name: states, sql: 'SELECT name, state FROM "views#"'}]`)
+	s.declared = append(s.declared, "sinks: {all: {file: {path: all}}, few: {file: {path: few}, queue_size: 1KiB}}")
 	s.reload("\n" + strings.Join(s.declared, "\n"))
 	for n := 0; n < len(sc.steps); n++ {
 		if _, ok := sc.steps[n].(push); ok {
@@ -82,6 +84,9 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		}
 		if s.oneIn(6) {
 			s.restartViews()
+		}
+		if s.oneIn(4) {
+			s.deliver(s.IntN(2), 1+s.IntN(6), s.IntN(2))
 		}
 		if s.oneIn(60) {
 			s.changeColumns(s.IntN(streamCount))
@@ -127,6 +132,7 @@ func (s *script) define(name string, q *query) {
 		entry = fmt.Sprintf("{name: %s, sql: %q%s, live: %t, auto_restart: %t}",
 			name, q, pick(s.generator, "", "", "", ", retain: 6s", ", output: topic"), !s.oneIn(4), s.oneIn(4))
 	}
+	entry = strings.TrimSuffix(entry, "}") + pick(s.generator, "", ", to: all", ", to: [all, few]") + "}"
 	if s.kinds[name] = kind; s.isFile {
 		s.entries[name] = list + ": [" + entry + "]"
 		s.reload(entry)
@@ -170,6 +176,25 @@ func (s *script) command(next step) {
 	}
 }
 
+// deliver takes at most so many results from a sink's queue, and refuses some.
+func (s *script) deliver(sink, most, refusals int) {
+	s.add(fmt.Sprint("deliver ", most, " to sink ", sink), func(m *machine.Machine) (any, error) {
+		queue := m.Sinks()[sink].Queue
+		items, err := queue.Read(most, 1<<20)
+		if len(items) == 0 {
+			return nil, err
+		}
+		return describeItems(items), m.Settle(queue, items[len(items)-1].After, make([]outbox.Refusal, refusals))
+	})
+}
+
+func describeItems(items []outbox.Item) (lines []string) {
+	for _, item := range items {
+		lines = append(lines, fmt.Sprint(item.At, " ", strings.TrimSpace(string(item.Line))))
+	}
+	return lines
+}
+
 // interject does to a query, or around it, what scenarios do not.
 func (s *script) interject(q *query) {
 	switch {
@@ -199,6 +224,7 @@ func (s *script) push(n int) int {
 	key := fmt.Sprint(n)
 	s.actions = append(s.actions, action{text: commas(steps), source: to.name, key: key, stamps: !to.isTable && !to.isTimed, do: func(n *node) string {
 		in := machine.Input{Source: n.machine.Source(to.name), Key: machine.Key{Name: key}}
+		in.Marks = []machine.Mark{{Partition: fmt.Sprint(len(steps)), Epoch: key, Next: int64(len(steps))}}
 		in.Rows = column.NewBatch(in.Source.Plan().Types()...)
 		for _, next := range steps {
 			added := len(in.Rows.Columns) - len(next.(push).row) // see changeColumns
