@@ -1,7 +1,7 @@
 // Package metrics shows a machine's counters to Prometheus. It is not a supported API.
 //
 // The engine counts in plain fields, and each scrape copies them once, so a metric costs nothing for each row.
-// No label holds a query's name or an instance's id: the series do not grow with the queries.
+// But for the gauges of prometheus sinks, no label holds a query's name or an instance's id: the series do not grow with the queries.
 package metrics
 
 import (
@@ -25,6 +25,7 @@ type Sources struct {
 	Storage func() machine.StorageStats // nil if there is no log
 	Server  func() server.Stats
 	Reloads func() Reloads
+	Gauges  Relations // nil for none
 	Latency *Latency
 	Now     func() time.Time // the wall clock, which watermarks lag behind
 	Version string
@@ -38,6 +39,9 @@ func Handler(from Sources, log *slog.Logger) http.Handler {
 		from.Latency, buildInfo(from.Version),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
+	if from.Gauges != nil {
+		registry.MustRegister(gaugeCollector{from.Gauges})
+	}
 	if from.Storage != nil {
 		registry.MustRegister(storageCollector(from.Storage))
 	}

@@ -54,8 +54,16 @@ func (m *Machine) QueryContents(name string, pick Pick, most int, then func(quer
 	if q == nil {
 		return Contents{}, noQuery(name)
 	}
-	if shown, differs, err := m.viewContents(q); differs {
+	contents, err := m.contentsOf(q, pick, most)
+	if !errors.Is(err, ErrNoContents) {
 		then(q.Name)
+	}
+	return contents, err
+}
+
+// contentsOf returns what a query's readers have been told that it holds.
+func (m *Machine) contentsOf(q *Query, pick Pick, most int) (Contents, error) {
+	if shown, differs, err := m.viewContents(q); differs {
 		return shown.Limit(most), err
 	}
 	all, copies, k := Contents{Columns: q.Columns}, newCopier(), pick.picker()
@@ -73,7 +81,6 @@ func (m *Machine) QueryContents(name string, pick Pick, most int, then func(quer
 	if !isRelation {
 		return Contents{}, fmt.Errorf("the results of %q are a stream, and %w", q.Name, ErrNoContents)
 	}
-	then(q.Name)
 	all.Err = m.engineOf(q.Name).DiskErr(q.Name)
 	return all, nil
 }

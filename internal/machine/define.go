@@ -77,7 +77,7 @@ func (m *Machine) addQuery(q *catalog.Query) error {
 	if err := m.lodge(q, plan); err != nil {
 		return err
 	}
-	running := &Query{Query: q, Columns: plan.Columns}
+	running := newQuery(q, plan)
 	if len(groups) > 0 {
 		running.Tags = groups[0].TagNames
 	}

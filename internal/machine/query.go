@@ -8,6 +8,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
+	"github.com/eddyq/eddyq/queries/plan"
 )
 
 // ErrNoQuery is wrapped by the error for a name that no running query has.
@@ -20,6 +21,15 @@ type Query struct {
 	*catalog.Query
 	Columns []column.Field
 	Tags    []string // the tag names of the instances that its definition gives
+	by      []int    // the columns of an alert's key
+}
+
+func newQuery(q *catalog.Query, p *plan.Query) *Query {
+	running := &Query{Query: q, Columns: p.Columns}
+	if alert := p.Root.Alert; alert != nil {
+		running.by = alert.By
+	}
+	return running
 }
 
 // Query returns the running query with a name, ignoring case, or nil.

@@ -42,7 +42,7 @@ func (m *Machine) transferQueries(c *snap.Coder) {
 	for _, q := range m.catalog.Queries {
 		runs := m.queries[q] != nil
 		if c.Bool(&runs); runs && c.Reading() {
-			m.queries[q] = &Query{Query: q, Columns: q.RestoredPlan(nil).Columns}
+			m.queries[q] = newQuery(q, q.RestoredPlan(nil))
 		}
 	}
 	names := slices.Sorted(maps.Keys(m.selects))

@@ -58,6 +58,9 @@ type Stats struct {
 	Blocks                      bool // whether it is full, and refuses ingestion for that
 }
 
+// Given returns how many results the queue has ever had, which is the number of the latest.
+func (s Stats) Given() uint64 { return s.Backlog + s.Delivered + s.Dropped + s.Refused }
+
 // A Queue belongs to one sink. The machine changes it while it is locked, and one other goroutine reads it.
 type Queue struct {
 	id   uint64

@@ -5,10 +5,12 @@ import (
 	"errors"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/alertmanager"
 	"github.com/eddyq/eddyq/internal/connect/file"
 	"github.com/eddyq/eddyq/internal/connect/kafka"
 	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/internal/connect/nats"
+	"github.com/eddyq/eddyq/internal/connect/webhook"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
@@ -35,6 +37,10 @@ func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 		return file.NewSink(s.File)
 	case "kafka":
 		return kafka.NewSink(s.Kafka)
+	case "webhook":
+		return webhook.New(s.Webhook)
+	case "alertmanager":
+		return alertmanager.New(s.Name, s.Alertmanager, h.options.Machine, h.options.Log.With("sink", s.Name))
 	case "mqtt":
 		return mqtt.NewSink(s.Name, s.MQTT)
 	case "nats":
