@@ -8,10 +8,12 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/eddyq/eddyq/internal/connect/nats/natstest"
 	"github.com/eddyq/eddyq/internal/server/console/browser"
 )
 
 func TestMain(m *testing.M) {
+	natstest.Main()
 	defer browser.Quit()
 	m.Run()
 }
