@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/connecttest"
 	"github.com/eddyq/eddyq/internal/connect/nats"
 	"github.com/eddyq/eddyq/internal/connect/nats/natstest"
 	"github.com/eddyq/eddyq/queries/connectors"
@@ -20,7 +20,7 @@ import (
 
 func TestMain(m *testing.M) {
 	natstest.Main()
-	os.Exit(m.Run())
+	connecttest.Main(m)
 }
 
 func check(t testing.TB, err error) {
