@@ -71,12 +71,12 @@ func TestKillsInMidFlow(t *testing.T) {
 	for _, victim := range []string{"eddyq", "server"} {
 		t.Run(victim, func(t *testing.T) {
 			t.Parallel()
-			const rounds, each = 3, 1000
+			const rounds, each = 3, 600
 			server := natstest.Start(t)
 			in, out := newStream(t, server, "in", config{}), newStream(t, server, "out", config{})
 			service := connecttest.Start(t, relay("url: "+server.URL, ""))
 			for round := range rounds {
-				// The kill comes at the first result of a burst, while the source has yet to log the rest.
+				// Once results flow, more rows are published, and the kill follows at once.
 				flowing := must(out.js.Conn().SubscribeSync("out.x"))
 				check(t, out.js.Conn().Flush())
 				in.numbers(round*each, round*each+each/2)

@@ -82,10 +82,9 @@ func (s *stream) stored() (all []*jetstream.RawStreamMsg) {
 		info, err = s.Info(ctx)
 		return err
 	})
-	for seq := max(1, info.State.FirstSeq); seq <= info.State.LastSeq; seq++ {
-		m, err := s.GetMsg(s.t.Context(), seq)
-		check(s.t, err)
-		all = append(all, m)
+	consumer := must(s.CreateConsumer(s.t.Context(), jetstream.ConsumerConfig{AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true}))
+	for m := range must(consumer.Fetch(int(info.State.Msgs))).Messages() {
+		all = append(all, &jetstream.RawStreamMsg{Subject: m.Subject(), Header: m.Headers(), Data: m.Data(), Time: must(m.Metadata()).Timestamp})
 	}
 	return all
 }
