@@ -68,6 +68,7 @@ func (s *stream) rows() (rows []string) {
 }
 
 func TestKillsInMidFlow(t *testing.T) {
+	t.Parallel()
 	for _, victim := range []string{"eddyq", "server"} {
 		t.Run(victim, func(t *testing.T) {
 			t.Parallel()
