@@ -89,10 +89,9 @@ func reach(ctx context.Context, s *connectors.MQTT) (net.Conn, error) {
 var oldRefusal = []byte{packets.CONNACK << 4, 2, 0, 1}
 
 func (l *link) greet(hello *packets.Connect) error {
-	if err := l.send(hello); err != nil {
-		return err
-	}
-	_ = l.conn.SetReadDeadline(time.Now().Add(patience)) // if this fails, so does the read
+	// If the broker has hung up already, reading tells why.
+	_ = l.send(hello)
+	_ = l.conn.SetReadDeadline(time.Now().Add(patience))
 	switch start, err := l.in.Peek(len(oldRefusal)); {
 	case err != nil:
 		return fmt.Errorf("%w: check whether the port wants TLS, or a client certificate", broken(err))

@@ -93,8 +93,8 @@ func (r *reading) next() (packets.Packet, error) {
 	if m.QoS > 0 {
 		r.ids = append(r.ids, m.PacketID)
 	}
-	// The session may still hold messages for filters that have gone. An empty message only clears a retained one.
-	if len(m.Payload) > 0 && r.settings.Takes(m.Topic) {
+	// The session may still hold messages for filters that have gone.
+	if r.settings.Takes(m.Topic) {
 		offset := r.batch.Next + int64(len(r.batch.Messages))
 		r.batch.Messages = append(r.batch.Messages, connect.Message{Data: m.Payload, Offset: offset, Topic: m.Topic})
 		r.bytes += len(m.Payload)

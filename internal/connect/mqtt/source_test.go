@@ -94,7 +94,7 @@ func TestSourceResumesWithoutRepeatingRetainedMessages(t *testing.T) {
 	b := newBroker(t).start("persistence true")
 	s, device := subscribed(t, b)
 	device.publish("a/1", "one", "", "two")
-	s.expect("one", "two")
+	s.expect("one", "", "two")
 	s.stop()
 
 	device.publish("a/1", "while away")
@@ -105,8 +105,8 @@ func TestSourceResumesWithoutRepeatingRetainedMessages(t *testing.T) {
 	b.join("").publish("a/1", "last")
 	s.expect("last")
 	s.stop()
-	if mark := s.marks["mqtt:eddyq-readings"]; mark.Next != 5 || s.gaps != 0 {
-		t.Errorf("the mark is %+v after %d gaps, want 5 messages and no gap", mark, s.gaps)
+	if mark := s.marks["mqtt:eddyq-readings"]; mark.Next != 6 || s.gaps != 0 {
+		t.Errorf("the mark is %+v after %d gaps, want 6 messages and no gap", mark, s.gaps)
 	}
 }
 
