@@ -16,7 +16,7 @@ func (s *MQTTSource) CheckOverlap() error {
 	for i, b := range s.Topics {
 		for _, a := range s.Topics[:i] {
 			if overlap(unshared(a), unshared(b)) {
-				return fmt.Errorf("the filters %q and %q overlap, so a message could count twice: narrow one, or use one that covers both", a, b)
+				return fmt.Errorf("the filters %q and %q overlap, so a message could count twice", a, b)
 			}
 		}
 	}

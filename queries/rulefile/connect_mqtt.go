@@ -8,7 +8,7 @@ import (
 )
 
 var mqttKeys = slices.Concat([]key[connectors.MQTT]{
-	required(setting("url", one(address("mqtt", "mqtts", "tcp", "ssl", "tls", "ws", "wss")), func(m *connectors.MQTT) *string { return &m.URL })),
+	required(setting("url", one(address("mqtt", "mqtts")), func(m *connectors.MQTT) *string { return &m.URL })),
 	nested("tls", &tlsSection, func(m *connectors.MQTT) **connectors.TLS { return &m.TLS }),
 	setting("client_id", (*decoder).word, func(m *connectors.MQTT) *string { return &m.ClientID }),
 }, within(loginKeys, func(m *connectors.MQTT) *connectors.Login { return &m.Login }))
@@ -18,6 +18,11 @@ var mqttSourceSection = section[connectors.MQTTSource]{
 	keys: append(within(mqttKeys, func(s *connectors.MQTTSource) *connectors.MQTT { return &s.MQTT }),
 		required(setting("topics", several("a topic", mqttFilterFlaw), func(s *connectors.MQTTSource) *[]string { return &s.Topics })),
 	),
+	check: func(d *decoder, s *connectors.MQTTSource, w written) {
+		if err := s.CheckOverlap(); err != nil {
+			d.fail(w.among("topics")[0].Place, err.Error(), "narrow one, or use one that covers both")
+		}
+	},
 }
 
 var mqttSinkSection = section[connectors.MQTTSink]{

@@ -1,22 +1,23 @@
-package mqtt
+package mqtt_test
 
 import (
-	"bufio"
 	"fmt"
 	"net"
-	"os"
-	"os/exec"
 	"os/user"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/eddyq/eddyq/internal/connect/connecttest"
+	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
+
+const patience = time.Minute
+
+func TestMain(m *testing.M) { connecttest.Main(m) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -51,80 +52,38 @@ func receive[T any](t *testing.T, from <-chan T) (value T) {
 
 func writeFile(t *testing.T, text string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-func program(t *testing.T, name string) string {
-	t.Helper()
-	for _, place := range []string{name, "/usr/sbin/" + name} {
-		if path, err := exec.LookPath(place); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is not installed", name)
-	}
-	t.Skipf("%s is not installed", name)
-	return ""
+	return connecttest.WriteFile(t, t.TempDir(), "file", text)
 }
 
 // A broker is a Mosquitto on loopback. It keeps its port and its folder when it is started again.
 type broker struct {
 	connectors.MQTT
-	t         *testing.T
-	port, dir string
-	process   *exec.Cmd
+	*connecttest.Process
+	t    *testing.T
+	port int
+	dir  string
 }
 
 func newBroker(t *testing.T) *broker {
-	t.Helper()
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer free.Close()
-	b := &broker{t: t, dir: t.TempDir()}
-	_, b.port, _ = net.SplitHostPort(free.Addr().String())
-	b.URL = "mqtt://127.0.0.1:" + b.port
-	t.Cleanup(b.kill)
+	b := &broker{t: t, port: connecttest.FreePort(t), dir: t.TempDir()}
+	b.URL = fmt.Sprint("mqtt://127.0.0.1:", b.port)
 	return b
 }
 
 // start returns once the broker listens, with some more lines of configuration.
 func (b *broker) start(lines ...string) *broker {
 	b.t.Helper()
-	config := fmt.Sprintf("user %s\npersistence_location %s/\nlistener %s 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n%s\n",
+	config := fmt.Sprintf("user %s\npersistence_location %s/\nlistener %d 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n%s\n",
 		must(user.Current()).Username, b.dir, b.port, strings.Join(lines, "\n"))
-	process := exec.Command(program(b.t, "mosquitto"), "-c", writeFile(b.t, config))
-	log := bufio.NewScanner(must(process.StderrPipe()))
-	check(b.t, process.Start())
-	b.process = process
-	for said := ""; !strings.HasSuffix(log.Text(), " running"); said += log.Text() + "\n" {
-		if !log.Scan() {
-			b.t.Fatalf("mosquitto did not start:\n%s", said)
-		}
-	}
-	go func() {
-		for log.Scan() {
-		}
-	}()
+	b.Process = connecttest.Launch(b.t, "mosquitto", "-c", writeFile(b.t, config))
+	b.AwaitLog(" running")
 	return b
-}
-
-func (b *broker) kill() { b.end(syscall.SIGKILL) }
-func (b *broker) stop() { b.end(syscall.SIGTERM) }
-
-func (b *broker) end(how os.Signal) {
-	if b.process != nil {
-		_ = b.process.Process.Signal(how)
-		_ = b.process.Wait()
-		b.process = nil
-	}
 }
 
 // A peer is another client of a broker.
 type peer struct {
 	t *testing.T
-	*link
+	*mqtt.Link
 }
 
 // join connects a peer. One with an id has a lasting session.
@@ -134,9 +93,9 @@ func (b *broker) join(id string, filters ...string) peer {
 	if id != "" {
 		hello.Properties.SessionExpiryInterval = new(uint32(3600))
 	}
-	l, err := dial(b.t.Context(), &b.MQTT, hello)
+	l, err := mqtt.Dial(b.t.Context(), &b.MQTT, hello)
 	check(b.t, err)
-	b.t.Cleanup(l.cut)
+	b.t.Cleanup(l.Cut)
 	p := peer{b.t, l}
 	for _, filter := range filters {
 		p.call(&packets.Subscribe{PacketID: 1, Subscriptions: []packets.SubOptions{{Topic: filter, QoS: 1}}})
@@ -146,8 +105,8 @@ func (b *broker) join(id string, filters ...string) peer {
 
 func (p peer) call(request packets.Packet) {
 	p.t.Helper()
-	check(p.t, p.send(request))
-	_, err := p.receive(patience)
+	check(p.t, p.Send(request))
+	_, err := p.Receive(patience)
 	check(p.t, err)
 }
 
@@ -165,10 +124,10 @@ func (p peer) retain(topic, payload string) {
 
 func (p peer) next() *packets.Publish {
 	p.t.Helper()
-	packet, err := p.receive(patience)
+	packet, err := p.Receive(patience)
 	check(p.t, err)
 	m := packet.(*packets.Publish)
-	check(p.t, p.send(&packets.Puback{PacketID: m.PacketID}))
+	check(p.t, p.Send(&packets.Puback{PacketID: m.PacketID}))
 	return m
 }
 

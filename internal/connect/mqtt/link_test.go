@@ -1,34 +1,18 @@
-package mqtt
+package mqtt_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"github.com/eddyq/eddyq/internal/connect/connecttest"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
-
-// selfSigned returns the files of a certificate for 127.0.0.1.
-func selfSigned(t *testing.T, name string) (certFile, keyFile string) {
-	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	cert := &x509.Certificate{Subject: pkix.Name{CommonName: name}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}}
-	save := func(kind string, der []byte) string {
-		return writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
-	}
-	return save("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, cert, cert, key.Public(), key))), save("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))
-}
 
 func tend(t *testing.T, broker connectors.MQTT) error {
 	_, err := newSink(t, broker, "out").Tend(t.Context())
@@ -37,16 +21,15 @@ func tend(t *testing.T, broker connectors.MQTT) error {
 
 func TestTLSWithAClientCertificate(t *testing.T) {
 	t.Parallel()
-	serverCert, serverKey := selfSigned(t, "broker")
-	clientCert, clientKey := selfSigned(t, "eddyq")
-	b := newBroker(t).start("certfile "+serverCert, "keyfile "+serverKey, "cafile "+clientCert, "require_certificate true")
+	c := connecttest.NewCertificates(t)
+	b := newBroker(t).start("certfile "+c.ServerCert, "keyfile "+c.ServerKey, "cafile "+c.CA, "require_certificate true")
 	wantError(t, tend(t, b.MQTT), "wants TLS")
 	b.URL = strings.Replace(b.URL, "mqtt:", "mqtts:", 1)
 	wantError(t, tend(t, b.MQTT), "failed to verify certificate")
-	b.TLS = &connectors.TLS{CAFile: serverCert}
+	b.TLS = &connectors.TLS{CAFile: c.CA}
 	wantError(t, tend(t, b.MQTT), "client certificate")
 
-	b.TLS.CertFile, b.TLS.KeyFile = clientCert, clientKey
+	b.TLS.CertFile, b.TLS.KeyFile = c.ClientCert, c.ClientKey
 	s, _ := subscribed(t, b)
 	results := resultsOf(1)
 	deliver(t, newSink(t, b.MQTT, "a/1"), results)
@@ -57,7 +40,7 @@ func TestTLSWithAClientCertificate(t *testing.T) {
 func TestPasswordIsReadAtEachConnection(t *testing.T) {
 	t.Parallel()
 	users := writeFile(t, "")
-	check(t, exec.Command(program(t, "mosquitto_passwd"), "-b", users, "eddyq", "right-secret").Run())
+	check(t, exec.Command(connecttest.Need(t, "mosquitto_passwd"), "-b", users, "eddyq", "right-secret").Run())
 	b := newBroker(t).start("allow_anonymous false", "password_file "+users)
 	b.Login = connectors.Login{Username: "eddyq", PasswordFile: writeFile(t, "wrong-secret\n")}
 	s := newSink(t, b.MQTT, "out")

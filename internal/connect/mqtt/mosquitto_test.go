@@ -1,4 +1,4 @@
-package mqtt
+package mqtt_test
 
 import (
 	"io"
@@ -46,14 +46,14 @@ func TestKilledBrokerGoesBackToItsLastSave(t *testing.T) {
 	s, device := subscribed(t, b)
 	s.stop()
 	device.publish("a/1", "saved")
-	b.stop()
+	b.Stop()
 
 	b.start("persistence true")
 	s.start("a/#")
 	s.expect("saved")
 	s.stop()
 	b.join("").publish("a/1", "not saved")
-	b.kill()
+	b.Kill()
 
 	b.start("persistence true")
 	b.join("").publish("a/1", "later")
@@ -75,12 +75,4 @@ func TestForbiddenFilterIsSilent(t *testing.T) {
 	device.publish("a/1", "one", "two")
 	s.expect("one", "two")
 	s.stop()
-}
-
-func TestOverlappingFiltersAreRefused(t *testing.T) {
-	t.Parallel()
-	b := newBroker(t).start()
-	s := newStream(t, b.MQTT)
-	s.start("a/+", "+/1")
-	wantError(t, receive(t, s.ended), `"a/+" and "+/1" overlap`)
 }

@@ -1,4 +1,4 @@
-package mqtt
+package mqtt_test
 
 import (
 	"context"
@@ -14,11 +14,12 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
-func newSink(t *testing.T, broker connectors.MQTT, topic connectors.Pattern) *Sink {
-	s := NewSink("out", &connectors.MQTTSink{MQTT: broker, Topic: topic})
+func newSink(t *testing.T, broker connectors.MQTT, topic connectors.Pattern) *mqtt.Sink {
+	s := mqtt.NewSink("out", &connectors.MQTTSink{MQTT: broker, Topic: topic})
 	t.Cleanup(s.Close)
 	return s
 }
@@ -33,7 +34,7 @@ func resultsOf(values ...any) (results []connect.Result) {
 }
 
 // deliver sends all, and returns the numbers of those that were refused.
-func deliver(t *testing.T, s *Sink, results []connect.Result) (refused []uint64) {
+func deliver(t *testing.T, s *mqtt.Sink, results []connect.Result) (refused []uint64) {
 	t.Helper()
 	for len(results) > 0 {
 		taken, err := s.Send(t.Context(), results)
@@ -114,7 +115,7 @@ func TestRefusalsRepeatNothing(t *testing.T) {
 func TestForbiddenTopicIsRetriedAndNotOvertaken(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t).start("persistence true", "acl_file "+writeFile(t, "topic read #\ntopic write open\n"))
-	b.join("reader", "#").cut()
+	b.join("reader", "#").Cut()
 	s, results := newSink(t, b.MQTT, "{v}"), resultsOf("open", "open", "shut", "open")
 	rest := results
 	for _, want := range []int{2, 0} {
@@ -125,7 +126,7 @@ func TestForbiddenTopicIsRetriedAndNotOvertaken(t *testing.T) {
 		}
 		rest = rest[taken:]
 	}
-	b.stop()
+	b.Stop()
 	b.start("persistence true")
 	deliver(t, s, rest)
 	b.join("reader").expect(results...)
@@ -134,12 +135,11 @@ func TestForbiddenTopicIsRetriedAndNotOvertaken(t *testing.T) {
 func TestSinkRetains(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t).start()
-	s, results := newSink(t, b.MQTT, "out"), resultsOf(1, 2)
-	s.settings.Retain = true
+	s, results := mqtt.NewSink("out", &connectors.MQTTSink{MQTT: b.MQTT, Topic: "out", Retain: true}), resultsOf(1, 2)
 	deliver(t, s, results)
 	b.join("", "out").expect(results[1])
 
-	b.kill()
+	b.Kill()
 	_, err := s.Tend(t.Context())
 	wantError(t, err, "connection")
 	b.start("retain_available false")

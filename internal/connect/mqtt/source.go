@@ -46,9 +46,6 @@ type reading struct {
 
 // Read implements [connect.Source].
 func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to connect.Inlet) error {
-	if err := s.settings.CheckOverlap(); err != nil {
-		return err
-	}
 	l, err := dial(ctx, &s.settings.MQTT, &packets.Connect{ClientID: s.clientID, Properties: &packets.Properties{
 		SessionExpiryInterval: new(uint32(sessionExpiry / time.Second)),
 		ReceiveMaximum:        new(uint16(unacknowledged)),
@@ -63,10 +60,12 @@ func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to conn
 	r.batch.Mark = from[partition]
 	r.batch.Partition = partition
 	to.Open(partition)
-	for err = r.resume(ctx); err == nil; {
-		if err = r.put(ctx); err == nil {
-			err = r.fill()
-		}
+	if err = r.resume(ctx); err == nil {
+		err = r.put(ctx)
+	}
+	for err == nil {
+		err = r.fill()
+		err = cmp.Or(r.put(ctx), err) // even after a break, as a broker that was killed cannot send these again
 	}
 	if errors.Is(err, errHungUp) { // Mosquitto gives no reason
 		err = fmt.Errorf("%w: it has stopped, or another client has connected with the id %q", err, s.clientID)

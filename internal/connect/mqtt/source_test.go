@@ -1,4 +1,4 @@
-package mqtt
+package mqtt_test
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/mqtt"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
@@ -57,10 +58,10 @@ func (s *stream) Put(_ context.Context, b *connect.Batch) error {
 
 func (s *stream) start(filters ...string) {
 	s.settings.MQTT = &connectors.MQTTSource{MQTT: s.broker, Topics: filters}
-	s.payloads, s.ended = make(chan string, 2*unacknowledged), make(chan error, 1)
+	s.payloads, s.ended = make(chan string, 2*mqtt.Unacknowledged), make(chan error, 1)
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(s.t.Context())
-	go func() { s.ended <- NewSource("Readings", &s.settings).Read(ctx, maps.Clone(s.marks), s) }()
+	go func() { s.ended <- mqtt.NewSource("Readings", &s.settings).Read(ctx, maps.Clone(s.marks), s) }()
 }
 
 func (s *stream) stop() {
@@ -98,7 +99,7 @@ func TestSourceResumesWithoutRepeatingRetainedMessages(t *testing.T) {
 	s.stop()
 
 	device.publish("a/1", "while away")
-	b.stop()
+	b.Stop()
 	b.start("persistence true")
 	s.start("a/#")
 	s.expect("while away")
@@ -135,7 +136,7 @@ func TestSourceReadsABacklogBeyondItsWindow(t *testing.T) {
 	s, device := subscribed(t, newBroker(t).start("max_queued_messages 0"))
 	s.stop()
 	var backlog []string
-	for i := range 3 * unacknowledged {
+	for i := range 3 * mqtt.Unacknowledged {
 		backlog = append(backlog, fmt.Sprint(i))
 	}
 	device.publish("a/1", backlog...)
@@ -184,7 +185,7 @@ func TestLostSessionIsAGapUntilSkipped(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t).start()
 	s, _ := subscribed(t, b)
-	b.kill()
+	b.Kill()
 	if err := receive(t, s.ended); err == nil || errors.Is(err, connect.ErrGap) {
 		t.Fatalf("the reading ended with %v", err)
 	}
