@@ -12,10 +12,10 @@ import (
 	"github.com/eddyq/eddyq/internal/connect"
 )
 
-// A broker exceeds these sizes to give the first batch of a response whole.
+// These sizes are before decompression, so they are modest. A broker exceeds them to give the first batch of a response whole.
 const (
-	partitionBytes = 1 << 20
-	fetchBytes     = 8 << 20
+	partitionBytes = 512 << 10
+	fetchBytes     = 4 << 20
 )
 
 // How long a broker may hold a fetch for which it has nothing.
@@ -150,6 +150,7 @@ func (f *fetch) unpack(part part, answer *kmsg.FetchResponseTopicPartition) erro
 		return p.failure(got.Err)
 	}
 	first := len(f.messages)
+	f.messages = slices.Grow(f.messages, len(got.Records))
 	endRun := func(epoch int32, next int64) {
 		to := position{part.from.incarnation, epoch, next}
 		f.runs = append(f.runs, run{part, to, f.messages[first:], max(got.LastStableOffset-next, 0)})
