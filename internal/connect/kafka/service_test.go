@@ -87,14 +87,15 @@ func consume(t *testing.T, address, topic string, enough func(*kgo.Record) bool)
 }
 
 func TestKillsInMidFlow(t *testing.T) {
+	const kills = 2
 	for _, victim := range []string{"eddyq", "the broker"} {
 		t.Run(victim, func(t *testing.T) {
 			t.Parallel()
 			port, dir := connecttest.FreePort(t), t.TempDir()
 			address := fmt.Sprint("127.0.0.1:", port)
 			s := connecttest.Start(t, fmt.Sprintf(`
-streams: {s: {columns: {n: int}, source: {kafka: {brokers: [%[1]q], topics: [in]}}}}
-queries: [{name: q, sql: SELECT n FROM s, to: [out]}]
+streams: {s: {columns: {n: int, _partition: int, _offset: int}, source: {kafka: {brokers: [%[1]q], topics: [in]}}}}
+queries: [{name: q, sql: "SELECT n, _partition AS p, _offset AS at FROM s", to: [out]}]
 sinks: {out: {kafka: {brokers: [%[1]q], topic: out}}}`, address))
 			connecttest.Eventually(t, "a failure", func() bool { return s.Source("s").State == "retrying" })
 			broker, producer := launchBroker(t, port, dir), newClient(t, address)
@@ -112,7 +113,7 @@ sinks: {out: {kafka: {brokers: [%[1]q], topic: out}}}`, address))
 					return holds()
 				})
 			}
-			for range 2 {
+			for range kills {
 				before := s.Sink("out").Delivered
 				flowUntil("deliveries", func() bool { return s.Sink("out").Delivered > before+500 })
 				if victim == "eddyq" {
@@ -125,21 +126,23 @@ sinks: {out: {kafka: {brokers: [%[1]q], topic: out}}}`, address))
 			}
 			check(t, produced.Err())
 
-			// Results are told apart by their IDs, so a message that counted twice would show as a number out of turn.
-			seen, next, repeats := map[string]bool{}, [3]int{0, 1, 2}, 0
+			// Results are told apart by their IDs, so a message that counted twice would show as an offset out of turn.
+			// A kfake that is killed forgets its producers, so then both the test's and the sink's may repeat a batch.
+			ids, numbers, next, repeats := map[string]bool{}, map[int]bool{}, [3]int{}, 0
 			consume(t, address, "out", func(r *kgo.Record) bool {
-				var result struct{ Row struct{ N int } }
+				var result struct{ Row struct{ N, P, At int } }
 				check(t, json.Unmarshal(r.Value, &result))
-				if id, n := string(r.Headers[0].Value), result.Row.N; seen[id] {
+				switch id, row := string(r.Headers[0].Value), result.Row; {
+				case ids[id]:
 					repeats++
-				} else if seen[id] = true; n != next[n%3] {
-					t.Fatalf("got %d, want %d", n, next[n%3])
-				} else {
-					next[n%3] += 3
+				case row.At != next[row.P]:
+					t.Fatalf("got %+v, want offset %d", row, next[row.P])
+				default:
+					ids[id], numbers[row.N], next[row.P] = true, true, row.At+1
 				}
-				return len(seen) == sent
+				return len(numbers) == sent
 			})
-			if allowed := map[string]int{"eddyq": 2 * 1000}[victim]; repeats > allowed || s.Source("s").Gaps > 0 {
+			if repeats > kills*1000 || s.Source("s").Gaps > 0 {
 				t.Errorf("%d results were repeated, and the source is %+v", repeats, s.Source("s"))
 			}
 		})
