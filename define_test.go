@@ -26,6 +26,22 @@ func TestRegisterKeepsTextAsItIs(t *testing.T) {
 	}
 }
 
+func TestSourcesAndSinksHaveNoEffect(t *testing.T) {
+	dir := t.TempDir()
+	in, out := filepath.Join(dir, "in.csv"), filepath.Join(dir, "out.ndjson")
+	ok(t, os.WriteFile(in, []byte("n\n7\n"), 0o600))
+	r := newRig(t, eddyq.Options{}, "streams: {s: {columns: {n: int}, source: {file: {path: '"+in+"'}}}}\n"+
+		"sinks: {out: {file: {path: '"+out+"'}, queue_size: 1, when_full: block}}")
+	ok(t, r.Define("queries: [{name: q, sql: SELECT n FROM s, to: out}]"))
+	for range 2 {
+		must(r.Push("s", eddyq.Row{"n": 1}))
+		r.expect("q + 1")
+	}
+	if _, err := os.Stat(out); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the sink's file gave %v", err)
+	}
+}
+
 func TestRegisterErrors(t *testing.T) {
 	r := newRig(t, eddyq.Options{}, numbers)
 	for _, c := range []struct{ name, sql, want string }{

@@ -33,6 +33,13 @@ func (d *draft) declareSinks() (problems Problems) {
 			problems = append(problems, def.Name.Problem(message, "the names of sinks ignore case"))
 			continue
 		}
+		if file := def.Settings.File; file != nil && !def.Flawed {
+			if i := slices.IndexFunc(d.sinks, func(s *connectors.Sink) bool { return s.File != nil && s.File.Path == file.Path }); i >= 0 {
+				problems = append(problems, def.Name.Problem(
+					fmt.Sprintf("the sinks %s and %s write to one file", rulefile.Quote(d.sinks[i].Name), rulefile.Quote(def.Name.Value)),
+					"keep one of them: any number of queries may name it"))
+			}
+		}
 		d.sinks = append(slices.Clip(d.sinks), def.Settings)
 	}
 	return problems

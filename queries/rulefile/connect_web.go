@@ -26,9 +26,9 @@ var webhookSection = section[connectors.WebhookSink]{
 		setting("secret_file", (*decoder).secretFile, func(s *connectors.WebhookSink) *string { return &s.SecretFile }),
 		setting("headers", (*decoder).headers, func(s *connectors.WebhookSink) *map[string]connectors.Pattern { return &s.Headers }),
 	}, within(httpKeys, func(s *connectors.WebhookSink) *connectors.HTTP { return &s.HTTP })...),
-	check: func(d *decoder, _ *connectors.WebhookSink, w written) {
+	check: func(d *decoder, s *connectors.WebhookSink, w written) {
 		d.exactlyOne(w, "a webhook", "keep one of them", "url", "url_file")
-		d.checkHTTP(w)
+		d.checkHTTP(w, s.URL)
 	},
 }
 
@@ -38,7 +38,7 @@ var alertmanagerSection = section[connectors.AlertmanagerSink]{
 		required(setting("url", several("url", webAddress), func(s *connectors.AlertmanagerSink) *[]string { return &s.URLs })),
 		setting("resend", (*decoder).wait, func(s *connectors.AlertmanagerSink) *time.Duration { return &s.Resend }),
 	}, within(httpKeys, func(s *connectors.AlertmanagerSink) *connectors.HTTP { return &s.HTTP })...),
-	check: func(d *decoder, _ *connectors.AlertmanagerSink, w written) { d.checkHTTP(w) },
+	check: func(d *decoder, s *connectors.AlertmanagerSink, w written) { d.checkHTTP(w, s.URLs...) },
 }
 
 var prometheusSection = section[connectors.PrometheusSink]{
@@ -49,7 +49,11 @@ var prometheusSection = section[connectors.PrometheusSink]{
 	},
 }
 
-func (d *decoder) checkHTTP(w written) {
+func (d *decoder) checkHTTP(w written, urls ...string) {
+	mayBeSecure := func(url string) bool { return !strings.HasPrefix(strings.ToLower(url), "http:") }
+	if tls := w.among("tls"); len(tls) > 0 && !slices.ContainsFunc(urls, mayBeSecure) {
+		d.fail(tls[0].Place, `"tls" has no effect on an http:// URL`, "write https://, or remove it")
+	}
 	d.needs(w, "password_file", "username", "")
 	d.atMostOne(w, "keep one way to log in", "username", "token_file")
 }

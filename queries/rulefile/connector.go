@@ -107,7 +107,7 @@ var loginKeys = []key[connectors.Login]{
 // address returns the test of a URL with one of some schemes.
 func address(schemes ...string) flaw {
 	return func(value string) (cause, hint string) {
-		hint = "expected " + strings.Join(schemes, "://HOST or ") + "://HOST, perhaps with :PORT"
+		hint = "write SCHEME://HOST or SCHEME://HOST:PORT, where the scheme is " + oneOf(schemes)
 		switch u, err := url.Parse(value); {
 		case !strings.Contains(value, "://"):
 			return "it has no scheme", hint

@@ -152,7 +152,11 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 	stream := func(settings string) string { return "streams: {s: {columns: {ts: timestamp}, " + settings + "}}" }
 	column := func(declared string) string { return "streams: {s: {columns: {c: " + declared + "}}}" }
 	query := func(settings string) string { return "queries: [{name: q, sql: SELECT 1, " + settings + "}]" }
+	sink := func(settings string) string { return "sinks: {out: {" + settings + "}}" }
 	good := []string{
+		"sinks:", sink("prometheus: {}"), sink("alertmanager: {url: 'http://a'}, queue_size: 1MB, when_full: block"),
+		sink("kafka: {brokers: 'a:1', topic: t, tls: {}}"), stream("source: {mqtt: {url: 'mqtt://a', topics: '#'}, start: latest}"),
+		query("to: out, labels: {_a1: 1}"),
 		"", "queries:", "x-anything: [1]", "include: '*.nothing'", "limits: {in_list: 1_000, memory: 1.5 GiB, time_ahead: 90}",
 		stream("time: ts, lateness: 5 minutes, idle: 1h30m"), stream("retain_bytes: 0, nulls: [NA, -1], decimal: ','"),
 		column("STRING(4)"), column(`"int[]"`), column("{type: timestamp, format: unix_ms, zone: '+02:00'}"),
@@ -162,6 +166,9 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 		good = append(good, column(name))
 	}
 	bad := []string{
+		sink(""), sink("prometheus: {}, file: {path: f}"), sink("webhook: {}"), sink("webhook: {url: 'ftp://a'}"),
+		sink("webhook: {url: 'http://a', token: t}"), sink("kafka: {brokers: [], topic: t}"), stream("source: {start: latest}"),
+		query("labels: {a-b: c}"), query("labels: {__a: c}"), query("to: {file: f}"),
 		"[]", "stream: {}", "sinks: [s]", "streams: [s]", "streams: {s: {}}", "streams: {s: {columns: {}}}", "queries: {q: SELECT 1}",
 		stream("lateness: 2s"), stream("time: ts, lateness: soon"), stream("retain: -1"), stream("on_error: ignore"), stream("key: ts"),
 		stream("retain_bytes: 5 apples"), stream("header: maybe"), column("number"), column("{from: C}"), column("[int]"),

@@ -1,9 +1,12 @@
 package rulefile
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/eddyq/eddyq/queries"
 )
 
 // Rule files are stored, backed up and shown, so a secret in one is refused, by a problem that does not repeat it.
@@ -20,7 +23,7 @@ const (
 var (
 	isSecretWord  = regexp.MustCompile(`(?i)^` + secretWord + `$`).MatchString
 	isSecretURL   = regexp.MustCompile(`(?i)` + secretURL).MatchString
-	hasConnectors = regexp.MustCompile(`\b(?:sinks?|source)["']?\s*:`).Match
+	hasConnectors = regexp.MustCompile(`\b(?:sinks?|source|to|url|brokers)["']?\s*:`).Match
 	secretOnLine  = regexp.MustCompile(`(?i)` + secretURL + `|\w:[^\s/]+@|PRIVATE KEY|\btls\b.*\bkey["']?\s*:|(?:^|[^\w-])` + secretWord + `["']?\s*[:=]`)
 )
 
@@ -35,11 +38,13 @@ func (d *decoder) dropSecrets(entries []entry, isKey func(string) bool) []entry 
 	found := false
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
 		word, _, _ := strings.Cut(e.key.Value, ":") // the space after it may be missing
-		if word = strings.ToLower(word); isKey(word) || !isSecretWord(word) && !(word == "key" && isKey("key_file")) {
+		word = strings.ToLower(word)
+		meant := cmp.Or(queries.Suggest(word, []string{"password", "token", "secret"}), word)
+		if isKey(word) || !isSecretWord(meant) && (word != "key" || !isKey("key_file")) {
 			return false
 		}
 		found = true
-		d.refuseSecret(e.key.Place, Quote(word)+" would put a secret in the rule file", secretHint(word, isKey))
+		d.refuseSecret(e.key.Place, Quote(word)+" would put a secret in the rule file", secretHint(meant, isKey))
 		return true
 	})
 	// Inside {…}, what follows a comma in the secret has become a key.
