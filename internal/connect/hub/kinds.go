@@ -1,9 +1,6 @@
 package hub
 
 import (
-	"context"
-	"errors"
-
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/alertmanager"
 	"github.com/eddyq/eddyq/internal/connect/file"
@@ -23,11 +20,8 @@ func newSource(name string, s *connectors.Source, monitor *connect.Monitor) conn
 		return kafka.NewSource(s, monitor.Warn)
 	case "mqtt":
 		return mqtt.NewSource(name, s)
-	case "nats":
-		return nats.NewSource(s)
-	default:
-		return unsupported(s.Kind())
 	}
+	return nats.NewSource(s)
 }
 
 // newSink connects to nothing yet.
@@ -43,20 +37,6 @@ func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 		return alertmanager.New(s.Name, s.Alertmanager, h.options.Machine, h.options.Log.With("sink", s.Name))
 	case "mqtt":
 		return mqtt.NewSink(s.Name, s.MQTT)
-	case "nats":
-		return nats.NewSink(s.NATS)
-	default:
-		return unsupported(s.Kind())
 	}
+	return nats.NewSink(s.NATS)
 }
-
-// unsupported is a kind of connector that this build lacks.
-type unsupported string
-
-func (u unsupported) err() error { return errors.New(string(u) + " is not supported yet") }
-
-func (u unsupported) Read(context.Context, map[string]connect.Mark, connect.Inlet) error {
-	return u.err()
-}
-func (u unsupported) Send(context.Context, []connect.Result) (int, error) { return 0, u.err() }
-func (unsupported) Close()                                                {}
