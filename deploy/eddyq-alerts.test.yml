@@ -162,3 +162,83 @@ tests:
             exp_annotations:
               summary: Time has stopped for trades on sick.
               description: Its windows and alerts wait for a later row. Check its sender, or give the stream an idle.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_source_state{instance="sick",source="a",state="retrying"}', values: 1x40}
+      - {series: 'eddyq_source_state{instance="well",source="a",state="retrying"}', values: 0x40}
+    alert_rule_test:
+      - alertname: EddyqSourceFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, source: a, state: retrying}
+            exp_annotations:
+              summary: The source a on sick cannot be read.
+              description: GET /v1/sources has the error.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_source_state{instance="sick",source="a",state="stopped"}', values: 1x40}
+      - {series: 'eddyq_source_state{instance="well",source="a",state="stopped"}', values: 0x40}
+    alert_rule_test:
+      - alertname: EddyqSourceStopped
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: sick, source: a, state: stopped}
+            exp_annotations:
+              summary: The source a on sick has stopped at a gap.
+              description: Messages went before they were read. GET /v1/sources tells which.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_sink_state{instance="sick",sink="a",state="retrying"}', values: 1x40}
+      - {series: 'eddyq_sink_state{instance="well",sink="a",state="retrying"}', values: 0x40}
+    alert_rule_test:
+      - alertname: EddyqSinkFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, sink: a, state: retrying}
+            exp_annotations:
+              summary: The sink a on sick cannot deliver.
+              description: Its results wait in its queue. GET /v1/sinks has the error.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_sink_backlog_bytes{instance="sick",sink="a"}', values: 90x40}
+      - {series: 'eddyq_sink_backlog_bytes{instance="well",sink="a"}', values: 10x40}
+      - {series: 'eddyq_sink_queue_limit_bytes{instance="sick",sink="a"}', values: 100x40}
+      - {series: 'eddyq_sink_queue_limit_bytes{instance="well",sink="a"}', values: 100x40}
+    alert_rule_test:
+      - alertname: EddyqSinkNearlyFull
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, sink: a}
+            exp_annotations:
+              summary: The sink a on sick has a queue that is nearly full.
+              description: At its queue_size it drops results, or blocks all input.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_sink_dropped_total{instance="sick",sink="a"}', values: 0+1x40}
+      - {series: 'eddyq_sink_dropped_total{instance="well",sink="a"}', values: 7x40}
+    alert_rule_test:
+      - alertname: EddyqSinkDropping
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: sick, sink: a}
+            exp_annotations:
+              summary: The sink a on sick is losing results.
+              description: Its queue is full. Mend its receiver, or raise queue_size.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_sink_refused_total{instance="sick",sink="a"}', values: 0+1x40}
+      - {series: 'eddyq_sink_refused_total{instance="well",sink="a"}', values: 7x40}
+    alert_rule_test:
+      - alertname: EddyqSinkRefused
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, sink: a}
+            exp_annotations:
+              summary: The sink a on sick had results refused.
+              description: Its route …/refused lists them, with their reasons.

@@ -99,3 +99,48 @@ groups:
         annotations:
           summary: Time has stopped for {{ $labels.stream }} on {{ $labels.instance }}.
           description: Its windows and alerts wait for a later row. Check its sender, or give the stream an idle.
+
+      - alert: EddyqSourceFailing
+        expr: eddyq_source_state{state="retrying"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The source {{ $labels.source }} on {{ $labels.instance }} cannot be read.
+          description: GET /v1/sources has the error.
+
+      - alert: EddyqSourceStopped
+        expr: eddyq_source_state{state="stopped"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The source {{ $labels.source }} on {{ $labels.instance }} has stopped at a gap.
+          description: Messages went before they were read. GET /v1/sources tells which.
+
+      - alert: EddyqSinkFailing
+        expr: eddyq_sink_state{state="retrying"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The sink {{ $labels.sink }} on {{ $labels.instance }} cannot deliver.
+          description: Its results wait in its queue. GET /v1/sinks has the error.
+
+      - alert: EddyqSinkNearlyFull
+        expr: eddyq_sink_backlog_bytes / eddyq_sink_queue_limit_bytes > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The sink {{ $labels.sink }} on {{ $labels.instance }} has a queue that is nearly full.
+          description: At its queue_size it drops results, or blocks all input.
+
+      - alert: EddyqSinkDropping
+        expr: increase(eddyq_sink_dropped_total[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The sink {{ $labels.sink }} on {{ $labels.instance }} is losing results.
+          description: Its queue is full. Mend its receiver, or raise queue_size.
+
+      - alert: EddyqSinkRefused
+        expr: increase(eddyq_sink_refused_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The sink {{ $labels.sink }} on {{ $labels.instance }} had results refused.
+          description: Its route …/refused lists them, with their reasons.

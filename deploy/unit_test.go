@@ -22,11 +22,13 @@ import (
 // Between them, these queries give every series that the dashboard and the alerts read.
 const rules = `
 streams:
-  trades: {columns: {ts: timestamp, sym: string, price: double}, time: ts, on_error: skip}
+  trades: {columns: {ts: timestamp, sym: string, price: double}, time: ts, on_error: skip, source: {file: {path: trades.ndjson}}}
+sinks:
+  kept: {file: {path: dear.ndjson}}
 views:
   - {name: latest, sql: "SELECT sym, price FROM trades [PARTITION BY sym ROWS 1]"}
 queries:
-  - {name: dear, sql: SELECT sym FROM trades WHERE price > 100}
+  - {name: dear, sql: SELECT sym FROM trades WHERE price > 100, to: kept}
   - {name: rise, sql: "SELECT t.sym FROM trades t JOIN trades [RANGE 1m] w ON t.sym = w.sym AND t.price > w.price"}
 `
 

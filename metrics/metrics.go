@@ -29,6 +29,8 @@ type Sources struct {
 	Latency *Latency
 	Now     func() time.Time // the wall clock, which watermarks lag behind
 	Version string
+
+	Connectors server.Connectors // nil for none
 }
 
 // Handler returns the handler of /metrics.
@@ -41,6 +43,9 @@ func Handler(from Sources, log *slog.Logger) http.Handler {
 	)
 	if from.Gauges != nil {
 		registry.MustRegister(gaugeCollector{from.Gauges})
+	}
+	if from.Connectors != nil {
+		registry.MustRegister(connectorCollector{from.Connectors})
 	}
 	if from.Storage != nil {
 		registry.MustRegister(storageCollector(from.Storage))

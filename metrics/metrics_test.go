@@ -11,7 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/internal/connect/feed"
+	"github.com/eddyq/eddyq/internal/connect/hub"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/outbox"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/stats"
 	"github.com/eddyq/eddyq/metrics"
@@ -21,6 +25,22 @@ import (
 type rig struct {
 	stats   machine.Stats
 	handler http.Handler
+}
+
+type someConnectors struct{ server.Connectors }
+
+func (someConnectors) Sources() []hub.SourceStatus {
+	return []hub.SourceStatus{
+		{Name: "trades", Kind: "kafka", Health: connect.Health{State: connect.Stopped, Failures: 31}, Stats: feed.Stats{Messages: 32, Gaps: 33, Lag: 34}},
+		{Name: "quiet", Kind: "file", Stats: feed.Stats{Lag: 35}},
+	}
+}
+
+func (someConnectors) Sinks() []hub.SinkStatus {
+	return []hub.SinkStatus{{
+		Name: "ops", Health: connect.Health{State: connect.Retrying, Failures: 41},
+		Stats: outbox.Stats{Backlog: 42, Bytes: 43, Capacity: 44, Delivered: 45, Dropped: 46, Refused: 47, Blocks: true},
+	}}
 }
 
 func newRig() *rig {
@@ -40,6 +60,7 @@ func newRig() *rig {
 	latency.Observe(time.Minute, 2)
 	r.handler = metrics.Handler(metrics.Sources{
 		Stats: func() machine.Stats { return r.stats }, Latency: latency, Now: func() time.Time { return time.Unix(1000, 0) }, Version: "v1.2.3",
+		Connectors: someConnectors{},
 		Storage: func() machine.StorageStats {
 			return machine.StorageStats{Writable: true, History: map[string]int64{"s": 64}}
 		},
@@ -98,6 +119,21 @@ eddyq_state_bytes 18
 eddyq_state_budget_bytes 19
 eddyq_http_requests_total{code="429",method="POST",route="/v1/streams/{name}"} 20
 eddyq_followers 21
+eddyq_source_state{source="trades",state="stopped"} 1
+eddyq_source_failures_total{source="trades"} 31
+eddyq_source_messages_total{source="trades"} 32
+eddyq_source_gaps_total{source="trades"} 33
+eddyq_source_lag_messages{source="trades"} 34
+eddyq_source_lag_bytes{source="quiet"} 35
+eddyq_sink_state{sink="ops",state="running"} 0
+eddyq_sink_failures_total{sink="ops"} 41
+eddyq_sink_backlog{sink="ops"} 42
+eddyq_sink_backlog_bytes{sink="ops"} 43
+eddyq_sink_queue_limit_bytes{sink="ops"} 44
+eddyq_sink_blocking{sink="ops"} 1
+eddyq_sink_delivered_total{sink="ops"} 45
+eddyq_sink_dropped_total{sink="ops"} 46
+eddyq_sink_refused_total{sink="ops"} 47
 eddyq_queue_requests 22
 eddyq_queue_limit_requests 23
 eddyq_queue_bytes 24

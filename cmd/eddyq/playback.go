@@ -35,6 +35,7 @@ type job struct {
 	runs     func(query string) bool // nil for all
 	inputs   []string                // as [replay.Open] takes them
 	previews []*replay.Preview
+	delivery *delivery                                        // nil to ignore the sinks
 	reword   func(warnings catalog.Problems) catalog.Problems // nil to leave them as they are
 }
 
@@ -60,15 +61,19 @@ func (c *playback) play(con *console, job job) (failure error) {
 	space := spill.Temporary()
 	defer func() { failure = errors.Join(failure, space.Close()) }()
 	options.Runs, options.Space = job.runs, space
+	if job.delivery != nil {
+		options.Queues = job.delivery.store
+	}
 	m, err := machine.New(job.rules, options)
 	if err != nil {
 		return err
 	}
 	screen := newScreen(con)
 	out = screen.writer(c.Format, m)
+	progress := screen.progress
 	input, err := replay.Open(m, job.inputs, replay.Options{
 		Workers: c.Tuning.workers(), Sort: c.Sort, Until: (*int64)(c.Until), Stdin: con.stdin,
-		Output: out, Progress: screen.progress, Previews: job.previews,
+		Output: out, Progress: func(p replay.Progress) { progress(p) }, Previews: job.previews,
 	})
 	if err != nil {
 		return usageError{err}
@@ -90,10 +95,20 @@ func (c *playback) play(con *console, job job) (failure error) {
 
 	ctx, stop := untilSignal()
 	defer stop()
+	if d := job.delivery; d != nil {
+		if err := d.startForFiles(m, input); err != nil {
+			return usageError{err}
+		}
+		defer func() { failure = d.finish(ctx, failure) }()
+		progress = func(p replay.Progress) {
+			screen.progress(p)
+			_ = d.hub.Await(ctx, mostAhead) // the replay sees an interrupt too
+		}
+	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error of the write
 	runErr := input.Run(ctx)
 	screen.erase()
-	if err := out.Close(); isClosedPipe(err) {
+	if err := out.Close(); isClosedPipe(err) && job.delivery == nil { // the sinks would miss the rest
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("cannot write the results: %w", err)

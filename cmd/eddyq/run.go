@@ -12,6 +12,7 @@ type runCommand struct {
 	Inputs []string `arg:"" name:"[name=]file" optional:"" sep:"none" help:"The rows of the stream or table NAME, as CSV or NDJSON, plain or compressed. - is standard input."`
 
 	Query      []string `short:"q" placeholder:"GLOB" help:"Run only the queries whose names match."`
+	Deliver    bool     `help:"Send the results to their sinks too. With no files, read the sources until interrupted."`
 	CPUProfile string   `name:"cpuprofile" hidden:"" help:"Write a CPU profile to this file."`
 
 	Playback playback `embed:""`
@@ -55,7 +56,11 @@ func (c *runCommand) Run(con *console) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return c.Playback.play(con, job{rules: rules, ruleFile: c.Rules, runs: runs, inputs: c.Inputs})
+	work := job{rules: rules, ruleFile: c.Rules, runs: runs, inputs: c.Inputs}
+	if c.Deliver {
+		return c.Playback.deliver(con, work)
+	}
+	return c.Playback.play(con, work)
 }
 
 func profile(path string) (stop func(), err error) {

@@ -26,6 +26,8 @@ func (f *whyFlags) check(c *runCommand) error {
 	case f.Why == "" && (f.At != nil || f.ID != ""):
 		return errors.New("--at and --id go with --why: add --why QUERY")
 	case f.Why == "":
+	case c.Deliver:
+		return errors.New("--why gives no results to send: leave out --deliver")
 	case f.At == nil:
 		return errors.New("--why needs an instant: add --at TIME, such as the time of the row that you expected a result for")
 	case len(c.Query) > 0 || p.Until != nil || p.Stats || p.Rejects != "":

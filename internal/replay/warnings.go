@@ -36,3 +36,8 @@ func (r *Replay) Warnings() catalog.Problems {
 	}
 	return warnings.Sorted()
 }
+
+// Feeds reports whether some file is for a stream or table. It comes before Run.
+func (r *Replay) Feeds(declared *catalog.Source) bool {
+	return slices.ContainsFunc(r.sources, func(s *source) bool { return s.Source == declared && len(s.lanes) > 0 })
+}

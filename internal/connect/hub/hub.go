@@ -81,6 +81,13 @@ func (h *Hub) Sync() {
 	}
 }
 
+// StopSources stops the sources until the next [Hub.Sync], so that the sinks can finish.
+func (h *Hub) StopSources() {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	h.syncSources(nil)
+}
+
 // Close stops the sources, and then the sinks. What those have not delivered stays in their queues.
 func (h *Hub) Close() {
 	h.changing.Lock()

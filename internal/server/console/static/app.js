@@ -1,6 +1,7 @@
 // The frame around the pages, and the router. An address is #/SECTION/PART/…?PARAMETERS.
 import { fill, h, update } from "./dom.js";
 import * as alerts from "./pages/alerts.js";
+import * as connectors from "./pages/connectors.js";
 import * as eddy from "./pages/eddy.js";
 import * as queries from "./pages/queries.js";
 import * as streams from "./pages/streams.js";
@@ -33,6 +34,7 @@ const sections = [
   { path: "views", title: "Views", page: views },
   { path: "streams", title: "Streams", page: streams },
   { path: "alerts", title: "Alerts", page: alerts },
+  { path: "connectors", title: "Connectors", page: connectors },
 ];
 
 /** @type {Page} */
