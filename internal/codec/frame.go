@@ -84,11 +84,9 @@ func trimEnding(record []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimSuffix(record, []byte{'\n'}), []byte{'\r'})
 }
 
-// FirstRecord returns the length of the first record of CSV or NDJSON, with its newline, or 0 if that has not ended.
+// FirstRecord returns the length of the first record of CSV, with its newline, or 0 if that has not ended.
 func FirstRecord(text []byte) int {
-	line := text[:bytes.IndexByte(text, '\n')+1]
-	if len(line) == 0 || line[0] == '{' || bytes.IndexByte(line, '"') < 0 ||
-		bytes.HasPrefix(bytes.TrimLeft(line, byteOrderMark+" \t"), []byte("{")) {
+	if line := text[:bytes.IndexByte(text, '\n')+1]; bytes.IndexByte(line, '"') < 0 {
 		return len(line)
 	}
 	f := anyFramer

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -169,6 +170,20 @@ func TestRowsWaitForTheLog(t *testing.T) {
 	r.await("both batches", func() bool { return source.logged.Load() == 2 })
 	if r.expect("1", "2"); r.monitor.Health().State != connect.Running {
 		t.Errorf("%+v", r.monitor.Health())
+	}
+}
+
+func TestRowsWaitForASinkThatBlocks(t *testing.T) {
+	const rules = `{streams: {s: {columns: {v: string}}}, queries: [{name: q, sql: SELECT v FROM s, to: [out]}],
+		sinks: {out: {file: {path: out}, queue_size: 1MiB, when_full: %s}}}`
+	r := newRig(t, fmt.Sprintf(rules, "block"))
+	source := &tap{all: texts(slices.Repeat([]string{`{"v":"` + strings.Repeat("x", 500_000) + `"}`}, 30)...)}
+	source.opened.Store(30)
+	r.start(source)
+	r.await("the wait", func() bool { return strings.Contains(r.monitor.Health().LastError, "when_full: block") })
+	r.load(fmt.Sprintf(rules, "drop"))
+	if r.awaitMark("p", 30); len(r.rows()) != 30 {
+		t.Errorf("%d rows came", len(r.rows()))
 	}
 }
 

@@ -3,9 +3,15 @@ package file
 import (
 	"bytes"
 	"errors"
+	"regexp"
 
 	"github.com/eddyq/eddyq/internal/codec"
 )
+
+// jsonLine tells NDJSON, in which no quote holds a line open, even below a banner or the end of a line that was cut.
+var jsonLine = regexp.MustCompile(`^[\x{FEFF}\s]*\{|\n\{ ?"[^"]`)
+
+func firstLine(text []byte) int { return bytes.IndexByte(text, '\n') + 1 }
 
 // readStart finds the file's first records, until it has as many as a head can use.
 func (t *tail) readStart() (err error) {
@@ -31,8 +37,11 @@ func (t *tail) readStart() (err error) {
 	if err := checkForm(text); err != nil {
 		return err
 	}
+	if t.firstRecord = codec.FirstRecord; jsonLine.Match(text) {
+		t.firstRecord = firstLine
+	}
 	end, records := 0, 0
-	for n := codec.FirstRecord(text); n > 0 && records < headRecords && end < headSize; n = codec.FirstRecord(text[end:]) {
+	for n := t.firstRecord(text); n > 0 && records < headRecords && end < headSize; n = t.firstRecord(text[end:]) {
 		end, records = end+n, records+1
 	}
 	t.start = append(t.start[:0], text[:end]...)

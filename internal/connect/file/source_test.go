@@ -129,10 +129,10 @@ func TestALineWaitsForItsEnd(t *testing.T) {
 	r.write("", lines("a")+`{"v":"b`)
 	r.expect("a")
 	r.start()
-	r.write("", "c\"}\nrubbish\n"+lines("d"))
+	r.write("", "c\"}\n\"rubbish\n"+lines("d"))
 	r.expect("a", "bc", "d")
 	r.await(func() bool { return len(r.Rejected("s")) == 1 && r.feed.Stats().Lag == 0 })
-	if bad := r.Rejected("s")[0]; bad.Row != "rubbish" || !strings.Contains(bad.Reason, "app.log, offset 21") {
+	if bad := r.Rejected("s")[0]; bad.Row != `"rubbish` || !strings.Contains(bad.Reason, "app.log, offset 21") {
 		t.Errorf("the bad row is %+v", bad)
 	}
 }

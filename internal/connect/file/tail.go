@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/connect"
 )
@@ -36,9 +35,10 @@ type tail struct {
 	size   int64  // when it was last read
 	stuck  bool   // whether all that lay past next then was part of a record
 
-	origin  int64 // past the zeros that a writer leaves when its file is truncated under it
-	start   []byte
-	settled bool // whether start has all the records that it will
+	origin      int64 // past the zeros that a writer leaves when its file is truncated under it
+	start       []byte
+	firstRecord func([]byte) int
+	settled     bool // whether start has all the records that it will
 
 	buffer, spare []byte
 }
@@ -152,7 +152,7 @@ func (t *tail) read(messages []connect.Message, topic string, finished bool) ([]
 			return nil, err
 		}
 		drained = int64(len(t.buffer)) < n || from+n >= size
-		if messages, next = cut(messages, t.buffer, from, finished && drained); len(messages) == 0 && len(t.buffer) == maxLine {
+		if messages, next = t.cut(messages, t.buffer, from, finished && drained); len(messages) == 0 && len(t.buffer) == maxLine {
 			if messages, next, err = t.skipLine(from, finished); err != nil {
 				return nil, err
 			}
@@ -185,12 +185,12 @@ func (t *tail) verify() (err error) {
 }
 
 // cut appends the whole records of some text that lies at an offset, and returns the offset after them.
-func cut(messages []connect.Message, text []byte, at int64, finished bool) ([]connect.Message, int64) {
+func (t *tail) cut(messages []connect.Message, text []byte, at int64, finished bool) ([]connect.Message, int64) {
 	for len(text) > 0 {
-		n := codec.FirstRecord(text)
+		n := t.firstRecord(text)
 		whole := n > 0
 		if !whole && (finished || len(text) > maxQuoted) {
-			if n = bytes.IndexByte(text, '\n') + 1; n == 0 && finished {
+			if n = firstLine(text); n == 0 && finished {
 				n = len(text)
 			}
 		}
