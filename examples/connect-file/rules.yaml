@@ -1,10 +1,11 @@
 # Follows a log, and appends its failed requests to another file. Start it with
 #   eddyq serve rules.yaml
 # and then add a line:
-#   echo '{"path":"/pay","status":502}' >> access.log
+#   echo '{"ts":"2026-03-04T09:30:00Z","path":"/pay","status":502}' >> access.log
 streams:
   requests:
-    columns: {path: string, status: int}
+    columns: {ts: timestamp, path: string, status: int}
+    time: ts
     source:
       file: {path: access.log}
 

@@ -44,13 +44,14 @@ func New(o Options) *Feed { return &Feed{options: o} }
 
 // Run reads until ctx ends, and connects again after each failure. It logs what is ready before it returns.
 func (f *Feed) Run(ctx context.Context) {
-	for stopped := false; ctx.Err() == nil; {
-		err := f.read(ctx, stopped)
+	for stuck := false; ctx.Err() == nil; {
+		err := f.read(ctx, stuck)
 		if ctx.Err() != nil || errors.Is(err, machine.ErrStale) {
 			continue
 		}
 		state := connect.Retrying
-		if stopped = errors.Is(err, connect.ErrGap); stopped {
+		stuck = errors.Is(err, connect.ErrGap) || errors.Is(err, errUnreadable)
+		if errors.Is(err, connect.ErrGap) {
 			if state = connect.Stopped; f.options.Monitor.Health().State != state {
 				f.gaps.Add(1)
 			}
@@ -60,12 +61,12 @@ func (f *Feed) Run(ctx context.Context) {
 }
 
 // read calls the source once, from the marks that are logged. Whatever it has not logged by the end is forgotten.
-func (f *Feed) read(ctx context.Context, stopped bool) error {
+func (f *Feed) read(ctx context.Context, stuck bool) error {
 	target := f.options.Machine.Target(f.options.Name)
 	if target.Source == nil {
 		return fmt.Errorf("there is no stream or table named %q", f.options.Name)
 	}
-	r, err := newReading(f, target, stopped)
+	r, err := newReading(f, target, stuck)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type reading struct {
 	marks   marks    // the writer's, once it runs
 	resumed marks    // as they were at the start
 	decoder *decoder // the source's
-	stopped bool     // whether the last reading met a gap, as this one will unless it gets a message first
+	stuck   bool     // whether the last reading failed at its position, so that only a message shows a recovery
 
 	work, room chan struct{} // get a token when there may be more to write, and when the writer has caught up
 	failed     chan struct{} // closed when the writer has given up, for the reason in err
@@ -34,14 +34,14 @@ type reading struct {
 	unlogged int64 // in the unit of Stats.Lag
 }
 
-func newReading(f *Feed, target machine.Target, stopped bool) (*reading, error) {
+func newReading(f *Feed, target machine.Target, stuck bool) (*reading, error) {
 	d, err := newDecoder(target, f.options.Settings.SkipGaps)
 	if err != nil {
 		return nil, err
 	}
 	logged := f.options.Machine.Marks(f.options.Name)
 	r := &reading{
-		Feed: f, target: target, decoder: d, stopped: stopped, marks: marksOf(logged), resumed: marksOf(logged),
+		Feed: f, target: target, decoder: d, stuck: stuck, marks: marksOf(logged), resumed: marksOf(logged),
 		work: make(chan struct{}, 1), room: make(chan struct{}, 1), failed: make(chan struct{}),
 		merger: merger{column: plan.NoTime, wait: cmp.Or(f.options.Settings.MergeWait, defaultMergeWait), clock: clock{zero: time.Now()}},
 	}
@@ -81,7 +81,7 @@ func (r *reading) Open(partitions ...string) {
 	r.merger.open(partitions)
 	r.mu.Unlock()
 	r.latest.Store(r)
-	if signal(r.work); !r.stopped {
+	if signal(r.work); !r.stuck {
 		r.options.Monitor.Succeed()
 	}
 }
@@ -101,8 +101,8 @@ func (r *reading) Put(ctx context.Context, b *connect.Batch) error {
 	if p.lag = int64(len(b.Messages)); b.Head != nil && p.lag > 0 {
 		p.lag = b.Next - b.Messages[0].Offset
 	}
-	if r.stopped && len(b.Messages) > 0 {
-		r.stopped = false
+	if r.stuck && len(b.Messages) > 0 {
+		r.stuck = false
 		r.options.Monitor.Succeed()
 	}
 	r.mu.Lock()

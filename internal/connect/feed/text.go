@@ -10,6 +10,8 @@ import (
 	"github.com/eddyq/eddyq/internal/connect"
 )
 
+var errUnreadable = errors.New("cannot be read")
+
 // A lineFinder tells which message holds each of a rising series of lines.
 type lineFinder struct {
 	messages []connect.Message
@@ -43,13 +45,14 @@ func (d *decoder) readText() error {
 	bad := good
 	for begun := false; ; begun = true {
 		err := splitter.Next(&d.chunk)
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil && !begun && !d.skipGaps {
+		case err != nil && !begun && !d.skipGaps:
 			// A wrong header would make every row bad, and a change of the declaration can still save them.
-			return fmt.Errorf("%s cannot be read: %s (correct the declaration, or set on_gap: skip to reject its rows)",
-				b.Messages[0].Topic, faultOf(err).Message())
-		} else if err == nil {
+			return fmt.Errorf("%s %w: %s (correct the declaration, or set on_gap: skip to reject its rows)",
+				b.Messages[0].Topic, errUnreadable, faultOf(err).Message())
+		case err == nil:
 			err = d.lines.Decode(&d.chunk, &d.rows)
 			d.keepLines(&good, &bad)
 		}

@@ -40,7 +40,7 @@ func TestTheExampleSurvivesKillsAndRotations(t *testing.T) {
 		must(t, err)
 		for i := range 6000 {
 			want = append(want, fmt.Sprint("/", len(want)))
-			_, err := fmt.Fprintf(f, `{"path":%q,"status":500}`+"\n", want[len(want)-1])
+			_, err := fmt.Fprintf(f, `{"ts":"2026-03-04T09:30:00Z","path":%q,"status":500}`+"\n", want[len(want)-1])
 			if must(t, err); i == 5000 {
 				await(want[len(want)-5000])
 				s.Kill()

@@ -101,6 +101,9 @@ func (f *follower) awaitFile(ctx context.Context) (err error) {
 
 // follow reads the file in hand until another has taken its place.
 func (f *follower) follow(ctx context.Context) error {
+	if err := f.tail.readStart(); err != nil {
+		return fmt.Errorf("cannot follow %s: %w", f.tail.file.Name(), err)
+	}
 	f.to.Open(f.batch.Partition)
 	if err := f.put(ctx, nil); err != nil {
 		return err

@@ -120,7 +120,15 @@ func (r *rig) expect(values ...string) {
 
 func (r *rig) expectFailure(state connect.State, words string) {
 	r.t.Helper()
-	r.await(func() bool { h := r.monitor.Health(); return h.State == state && strings.Contains(h.LastError, words) })
+	var first connect.Health
+	r.await(func() bool {
+		first = r.monitor.Health()
+		return first.State == state && strings.Contains(first.LastError, words)
+	})
+	r.await(func() bool { return r.monitor.Health().Failures > first.Failures+1 })
+	if !r.monitor.Health().Since.Equal(first.Since) {
+		r.t.Error("between its tries, the source seemed to work")
+	}
 }
 
 func TestALineWaitsForItsEnd(t *testing.T) {
