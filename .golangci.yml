@@ -33,6 +33,9 @@ linters:
         - appendAssign # appending to another slice's memory is how buffers are reused
         - argOrder # it misreads a search in a constant list of letters
 
+    misspell:
+      ignore-rules: [mosquitto]
+
     nolintlint:
       require-explanation: true
       require-specific: true
