@@ -73,7 +73,7 @@ linters:
 
     # Imports point one way:
     #
-    #   cmd → service → server, replay → machine → catalog, engine
+    #   cmd → service → server, connect, replay → machine → catalog, engine
     #   engine → compile → eddy, stem, predindex, relop, emit, plan
     #   stem → window;  catalog → queries → plan
     #
@@ -189,6 +189,11 @@ linters:
         server:
           files: ["**/internal/{server,replay}/*.go", "**/metrics/*.go", "!$test"]
           deny:
+            - {pkg: github.com/eddyq/eddyq/internal/service, desc: the service wires the other packages together}
+        connectors:
+          files: ["**/internal/connect/**", "!**/internal/connect/connecttest/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/eddyq/eddyq/internal/server, desc: connectors drive the machine and never the HTTP API}
             - {pkg: github.com/eddyq/eddyq/internal/service, desc: the service wires the other packages together}
         prometheus:
           files: ["!**/metrics/*.go", "!$test"]

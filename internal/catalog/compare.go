@@ -62,7 +62,7 @@ func sameRows(a, b *Source) bool {
 		return reflect.DeepEqual(a.Table, b.Table)
 	}
 	stream := *b.Stream
-	stream.Idle = a.Stream.Idle // it changes in place
+	stream.Idle, stream.Fed = a.Stream.Idle, a.Stream.Fed // they change in place
 	return reflect.DeepEqual(*a.Stream, stream)
 }
 

@@ -41,7 +41,7 @@ func (p *planner) keepSource(old, s *Source) {
 		p.NoteUpdate(s.Name)
 	}
 	if stated := s.Stream; stated != nil {
-		p.touches = append(p.touches, func() { old.Stream.Idle = stated.Idle })
+		p.touches = append(p.touches, func() { old.Stream.Idle, old.Stream.Fed = stated.Idle, stated.Fed })
 	}
 	s.Stream, s.Table, s.FromFile, s.Serial = old.Stream, old.Table, old.FromFile, old.Serial
 	p.Renewed = append(p.Renewed, s)

@@ -73,7 +73,9 @@ func (c *Catalog) transferRest(s *snap.Coder) {
 		case def.source != nil:
 			transferPosition(s, &def.source.Defined)
 			s.String(&def.source.File)
-			transferSettings(s, &def.source.Feed)
+			if transferSettings(s, &def.source.Feed); s.Reading() && def.source.Stream != nil {
+				def.source.Stream.Fed = def.source.Feed != nil
+			}
 			snap.Int(s, &def.source.Serial)
 		case def.window != nil:
 			transferPosition(s, &def.window.Defined)

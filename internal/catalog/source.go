@@ -66,7 +66,7 @@ func newSource(def *rulefile.Source) *Source {
 	if def.Table {
 		s.Table = &plan.Table{Name: name, Columns: fields, Time: def.Time, Key: def.Key}
 	} else {
-		s.Stream = &plan.Stream{Name: name, Columns: fields, Time: def.Time, Lateness: def.Lateness, Idle: def.Idle}
+		s.Stream = &plan.Stream{Name: name, Columns: fields, Time: def.Time, Lateness: def.Lateness, Idle: def.Idle, Fed: s.Feed != nil}
 	}
 	return s
 }

@@ -23,7 +23,7 @@ type Source interface {
 // An Inlet takes a source's messages. One goroutine at a time may call it.
 type Inlet interface {
 	// Open says that the source is connected, and which partitions it reads. It may be called again when they change.
-	// Rows wait for each of these until it has been given a batch, which may be empty.
+	// Rows wait for each of these until it has been given a batch, which may be empty, and so does the stream's idle.
 	Open(partitions ...string)
 	// Put takes a batch, and keeps none of its memory. It waits while the machine is behind, but never for another partition.
 	// An error ends the reading.

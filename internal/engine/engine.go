@@ -43,6 +43,8 @@ type Options struct {
 	Limits Limits
 	// CallerSheds leaves the memory budget to the caller: see [Overdrawn].
 	CallerSheds bool
+	// CallerIdles leaves the idle of a stream with a source to the caller, who knows when that is caught up.
+	CallerIdles bool
 	// Repeatable makes even the order among queries and instances the same whatever the routes, at the cost of a sort.
 	Repeatable bool
 	// Busy, with Repeatable, is called before rows enter or leave windows. Ticks that neither cause it, publish

@@ -92,7 +92,17 @@ func (e *Engine) followClock(in *input) {
 	if in.heard == unknown {
 		in.heard = e.now
 	}
-	if s := in.source.Stream; s.Idle > 0 && window.Later(in.heard, s.Idle) <= e.now {
-		e.raise(in, window.Earlier(window.Earlier(e.now, s.Idle), s.Lateness))
+	if watermark, isSilent := e.idleWatermark(in); isSilent && (!in.source.Stream.Fed || !e.options.CallerIdles) {
+		e.raise(in, watermark)
 	}
+}
+
+// IdleWatermark returns where a stream's idle would move its watermark, if it has been silent for that long.
+func (e *Engine) IdleWatermark(s *plan.Stream) (int64, bool) {
+	return e.idleWatermark(e.inputs[e.graph.Source(s)])
+}
+
+func (e *Engine) idleWatermark(in *input) (int64, bool) {
+	s := in.source.Stream
+	return window.Earlier(window.Earlier(e.now, s.Idle), s.Lateness), s.Idle > 0 && window.Later(in.heard, s.Idle) <= e.now
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/engine"
@@ -21,6 +22,29 @@ func (m *Machine) Advance(s *catalog.Source, to int64) (engine.Receipt, error) {
 	}
 	got, err := submit[outcome](m, advance{source: s, to: to})
 	return got.Receipt, cmp.Or(err, got.err)
+}
+
+// Idle returns a stream's idle, or 0 if it has none or has gone.
+func (m *Machine) Idle(s *catalog.Source) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.isStale(s) {
+		return 0
+	}
+	return time.Duration(s.Stream.Idle)
+}
+
+// AdvanceIdle applies a stream's idle, if it has been silent for that long. Where connectors run, the clock alone
+// does not do that for a stream with a source.
+func (m *Machine) AdvanceIdle(s *catalog.Source) {
+	m.mu.Lock()
+	watermark, isSilent := int64(0), !m.isStale(s)
+	if isSilent {
+		watermark, isSilent = m.engine.IdleWatermark(s.Stream)
+	}
+	if m.mu.Unlock(); isSilent {
+		_, _ = m.Advance(s, watermark-1) // the next call makes up for one that fails
+	}
 }
 
 // advance raises a stream's watermark.

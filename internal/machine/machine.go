@@ -143,8 +143,9 @@ func (m *Machine) engineOptions() engine.Options {
 	return engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire,
 		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil, Repeatable: m.log != nil && !o.Volatile, Busy: m.keepTick, Space: o.Space,
-		Crew:  crew.Of(min(o.Workers, maxCrew)),
-		Nanos: func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
+		CallerIdles: m.log != nil || o.Queues != nil,
+		Crew:        crew.Of(min(o.Workers, maxCrew)),
+		Nanos:       func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	}
 }
 

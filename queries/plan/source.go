@@ -20,6 +20,7 @@ type Stream struct {
 	Time     int   // the column that holds event time, or NoTime
 	Lateness int64 // nanoseconds
 	Idle     int64 // nanoseconds of silence after which the watermark follows the wall clock; 0 for never
+	Fed      bool  // it has a source, so Idle applies only while that is connected and has no backlog
 	Finite   bool  // it holds the results of a query that has completed, so it comes to an end
 }
 

@@ -62,6 +62,9 @@ func (r *reading) run(ctx context.Context) error {
 			cancel()
 		}
 	})
+	if s := r.target.Source.Stream; s != nil && s.Time != plan.NoTime {
+		writer.Go(func() { r.followClock(ctx) })
+	}
 	err := r.options.Source.Read(ctx, from, r)
 	cancel()
 	writer.Wait()

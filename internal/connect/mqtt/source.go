@@ -63,6 +63,9 @@ func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to conn
 	if err = r.resume(ctx); err == nil {
 		err = r.put(ctx)
 	}
+	if err == nil {
+		err = to.Put(ctx, &connect.Batch{Mark: connect.Mark{Partition: partition}}) // no backlog is known of
+	}
 	for err == nil {
 		err = r.fill()
 		err = cmp.Or(r.put(ctx), err) // even after a break, as a broker that was killed cannot send these again

@@ -46,6 +46,9 @@ func (s *stream) Gap(what string) error {
 }
 
 func (s *stream) Put(_ context.Context, b *connect.Batch) error {
+	if b.Logged == nil { // it only tells that there is no backlog
+		return nil
+	}
 	if !s.stalled || len(b.Messages) == 0 {
 		s.marks[b.Partition] = b.Mark
 		b.Logged()
