@@ -98,11 +98,12 @@ func TestServiceAndBrokerAreKilled(t *testing.T) {
 
 	publish()
 	b.Stop()
-	reader = b.start("persistence true").join("reader")
+	reader = b.start("persistence true", "autosave_on_changes true", "autosave_interval 1").join("reader")
 	catchUp()
 
-	// Mosquitto passes a message on before it acknowledges it, so clients that are connected miss nothing.
+	// Mosquitto itself loses what it has not saved. It saves after each turn of its loop, and a client takes two to join.
 	publish()
+	b.join("")
 	b.Kill()
 	for p, err := reader.Receive(patience); err == nil; p, err = reader.Receive(patience) {
 		see(p)
