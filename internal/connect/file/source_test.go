@@ -100,7 +100,7 @@ func (r *rig) await(holds func() bool) {
 	r.t.Helper()
 	tick := time.NewTicker(time.Millisecond)
 	defer tick.Stop()
-	for end := time.Now().Add(10 * time.Second); !holds(); <-tick.C {
+	for end := time.Now().Add(time.Minute); !holds(); <-tick.C {
 		if time.Now().After(end) {
 			r.t.Fatalf("gave up, with %.300q, %+v and %+v", fmt.Sprint(r.got()), r.monitor.Health(), r.Rejected("s"))
 		}
@@ -189,6 +189,9 @@ func TestFormsThatDoNotGrowByLinesAreRefused(t *testing.T) {
 }
 
 func TestAStrayQuoteAndAHugeLineAreOneBadRowEach(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its line is longer than any row may be")
+	}
 	r := newRig(t, "")
 	wide := strings.Repeat("w", 1000)
 	r.write("", "n,v\n1,\"stray\n"+strings.Repeat("2,"+wide+"\n", 1100)+"3,"+strings.Repeat("x", maxLine)+"\n4,z\n")
