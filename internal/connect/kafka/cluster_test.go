@@ -42,17 +42,6 @@ func newCluster(t *testing.T, options ...kfake.Opt) *cluster {
 	return c
 }
 
-// again starts a cluster on the ports of one that has been closed.
-func (c *cluster) again(options ...kfake.Opt) *cluster {
-	var ports []int
-	for _, address := range c.brokers {
-		_, text, _ := net.SplitHostPort(address)
-		port, _ := strconv.Atoi(text)
-		ports = append(ports, port)
-	}
-	return newCluster(c.t, append(options, kfake.Ports(ports...))...)
-}
-
 func (c *cluster) settings() connectors.Kafka { return connectors.Kafka{Brokers: c.brokers} }
 
 func (c *cluster) connect(options ...kgo.Opt) *kgo.Client {

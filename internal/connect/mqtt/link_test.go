@@ -58,13 +58,13 @@ func TestPasswordIsReadAtEachConnection(t *testing.T) {
 func TestBrokersThatWillNotDo(t *testing.T) {
 	t.Parallel()
 	answering := func(text string) connectors.MQTT {
-		return pretend(t, func(conn net.Conn) { io.WriteString(conn, text) })
+		return pretend(t, func(conn net.Conn) { _, _ = io.WriteString(conn, text) })
 	}
 	wantError(t, tend(t, answering("\x20\x02\x00\x01")), "does not speak MQTT 5")
 	wantError(t, tend(t, answering("HTTP/1.1 400 Bad Request\r\n\r\n")), "not MQTT")
 	wantError(t, tend(t, newBroker(t).start("max_qos 0").MQTT), "only QoS 0")
 	wantError(t, tend(t, pretend(t, func(conn net.Conn) {
-		(&packets.Connack{ReasonCode: packets.ConnackBanned, Properties: &packets.Properties{ReasonString: "go\naway"}}).WriteTo(conn)
+		_, _ = (&packets.Connack{ReasonCode: packets.ConnackBanned, Properties: &packets.Properties{ReasonString: "go\naway"}}).WriteTo(conn)
 	})), `the client is banned ("go\naway")`)
 
 	err := tend(t, connectors.MQTT{URL: strings.Replace(newBroker(t).URL, "//", "//user:secret@", 1)})

@@ -151,7 +151,7 @@ func TestSinkRetains(t *testing.T) {
 func TestSinkFillsTheReceiveMaximumAndNoMore(t *testing.T) {
 	t.Parallel()
 	s := newSink(t, pretend(t, func(conn net.Conn) {
-		(&packets.Connack{Properties: &packets.Properties{ReceiveMaximum: new(uint16(3))}}).WriteTo(conn)
+		_, _ = (&packets.Connack{Properties: &packets.Properties{ReceiveMaximum: new(uint16(3))}}).WriteTo(conn)
 		for _, flight := range []int{1, 3, 3} {
 			for i := range flight {
 				if p, err := packets.ReadPacket(conn); err != nil || int(p.PacketID()) != i+1 {
@@ -159,12 +159,12 @@ func TestSinkFillsTheReceiveMaximumAndNoMore(t *testing.T) {
 				}
 			}
 			for i := range flight {
-				(&packets.Puback{PacketID: uint16(i + 1)}).WriteTo(conn)
+				_, _ = (&packets.Puback{PacketID: uint16(i + 1)}).WriteTo(conn)
 			}
 		}
-		packets.ReadPacket(conn)
-		(&packets.Disconnect{ReasonCode: packets.DisconnectPacketTooLarge}).WriteTo(conn)
-		io.Copy(io.Discard, conn)
+		_, _ = packets.ReadPacket(conn)
+		_, _ = (&packets.Disconnect{ReasonCode: packets.DisconnectPacketTooLarge}).WriteTo(conn)
+		_, _ = io.Copy(io.Discard, conn)
 	}), "out")
 	taken, err := s.Send(t.Context(), resultsOf(0, 1, 2, 3, 4, 5, 6, 7, 8))
 	if refusal, ok := errors.AsType[*connect.Refusal](err); taken != 7 || !ok || !refusal.Vague {
@@ -176,10 +176,10 @@ func TestSendEndsWithItsContext(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	s := newSink(t, pretend(t, func(conn net.Conn) {
-		(&packets.Connack{}).WriteTo(conn)
-		packets.ReadPacket(conn)
+		_, _ = (&packets.Connack{}).WriteTo(conn)
+		_, _ = packets.ReadPacket(conn)
 		cancel()
-		io.Copy(io.Discard, conn)
+		_, _ = io.Copy(io.Discard, conn)
 	}), "out")
 	taken, err := s.Send(ctx, resultsOf(1))
 	if taken != 0 || !errors.Is(err, net.ErrClosed) {

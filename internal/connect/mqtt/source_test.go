@@ -242,10 +242,10 @@ func TestSubscriptionsThatAreTurnedDown(t *testing.T) {
 		"for 1 filters of 2":    {1},
 	} {
 		s := newStream(t, pretend(t, func(conn net.Conn) {
-			(&packets.Connack{}).WriteTo(conn)
-			packets.ReadPacket(conn)
-			(&packets.Suback{PacketID: 1, Reasons: reasons}).WriteTo(conn)
-			packets.ReadPacket(conn)
+			_, _ = (&packets.Connack{}).WriteTo(conn)
+			_, _ = packets.ReadPacket(conn)
+			_, _ = (&packets.Suback{PacketID: 1, Reasons: reasons}).WriteTo(conn)
+			_, _ = packets.ReadPacket(conn)
 		}))
 		s.start("a", "b")
 		wantError(t, receive(t, s.ended), want)
@@ -256,13 +256,13 @@ func TestIdleSourcePingsAsOftenAsTheBrokerAsks(t *testing.T) {
 	t.Parallel()
 	heard := make(chan []byte, 1)
 	s := newStream(t, pretend(t, func(conn net.Conn) {
-		(&packets.Connack{Properties: &packets.Properties{ServerKeepAlive: new(uint16(1))}}).WriteTo(conn)
-		packets.ReadPacket(conn)
-		(&packets.Suback{PacketID: 1, Reasons: []byte{1}}).WriteTo(conn)
+		_, _ = (&packets.Connack{Properties: &packets.Properties{ServerKeepAlive: new(uint16(1))}}).WriteTo(conn)
+		_, _ = packets.ReadPacket(conn)
+		_, _ = (&packets.Suback{PacketID: 1, Reasons: []byte{1}}).WriteTo(conn)
 		ping := make([]byte, 2)
-		io.ReadFull(conn, ping)
+		_, _ = io.ReadFull(conn, ping)
 		heard <- ping
-		io.Copy(io.Discard, conn) // and it never hangs up
+		_, _ = io.Copy(io.Discard, conn) // and it never hangs up
 	}))
 	s.start("a")
 	if got := receive(t, heard); !slices.Equal(got, []byte{packets.PINGREQ << 4, 0}) {
