@@ -2,8 +2,6 @@ package kafka
 
 import (
 	"context"
-	"net"
-	"strconv"
 	"testing"
 	"time"
 
