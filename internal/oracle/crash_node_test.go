@@ -32,11 +32,13 @@ type node struct {
 	results *results.Store
 	cursor  uint64 // of the last result that news gave
 	shown   bool   // whether a result has been delivered before a crash
+	wasFull bool   // whether its disk has been, since it started
 }
 
 // open starts the node afresh from a disk, and returns where it found the log to end.
 func (n *node) open(fs *faulty.FS) (end wal.Position, err error) {
 	n.close()
+	n.wasFull = false
 	if n.store, err = store.Open(store.Options{FS: fs, Path: "data", SegmentBytes: 2000, CacheBytes: 1 << 20}); err != nil {
 		return 0, err
 	}
@@ -62,6 +64,9 @@ func (n *node) close() {
 }
 
 func (n *node) checkpoint() error { return errors.Join(n.machine.SweepViews(), n.machine.Checkpoint()) }
+
+// isStillWaiting reports whether an error comes of the database's background work, which met the full disk and has yet to try again.
+func (n *node) isStillWaiting(err error) bool { return n.wasFull && errors.Is(err, store.ErrFull) }
 
 // backUp unpacks a backup on another disk, and cuts that disk's power.
 func (n *node) backUp(to *faulty.FS) (*faulty.FS, error) {

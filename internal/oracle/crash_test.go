@@ -120,6 +120,7 @@ func (s *simulation) act(a action) error {
 		before := n.store.Log().End()
 		if n.shown = false; !a.ticks && s.IntN(40) == 0 {
 			n.fs.SetRoom(s.IntN(60))
+			n.wasFull = true
 		}
 		got := a.do(n)
 		if n.fs.SetRoom(-1); strings.Contains(got, machine.ErrNotLogged.Error()) {
@@ -199,7 +200,9 @@ func (s *simulation) upset() error {
 		}
 		s.tell("checkpoint")
 		taken := n.machine.StorageStats().Checkpoints
-		if err := n.checkpoint(); err != nil {
+		if err := n.checkpoint(); n.isStillWaiting(err) {
+			return s.restart()
+		} else if err != nil {
 			return err
 		}
 		if s.met["checkpoints"] += int(n.machine.StorageStats().Checkpoints - taken); n.fs.Crashed() {
@@ -215,7 +218,9 @@ func (s *simulation) upset() error {
 		s.tell("restore a backup")
 		s.met["backups"]++
 		restored, err := n.backUp(faulty.New(s.Uint64()))
-		if err == nil {
+		if n.isStillWaiting(err) {
+			return s.restart()
+		} else if err == nil {
 			err = s.recover(restored, nil)
 		}
 		if err != nil {
