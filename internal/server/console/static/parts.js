@@ -1,6 +1,6 @@
 // The parts that pages are made of. Their styles are in parts.css.
 import { Refusal } from "./api.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { signIn, token } from "./token.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -97,7 +97,19 @@ export function problem(error) {
 export const field = (label, input, hint) =>
   h("label", { class: "field" }, label, input, hint && h("small", { class: "muted" }, hint));
 
-/** Makes a notice of each warning in the answer to a change. @param {{warnings?: {warning: string, hint?: string}[]}} answer */
-export function warningsOf({ warnings = [] }) {
-  return warnings.map((w) => h("p", { class: "notice warn" }, [w.warning, w.hint].filter(Boolean).join("\n")));
+/**
+ * Opens the page of a definition that has been saved. If the answer has warnings, they first take the form's place.
+ * @param {HTMLElement} form
+ * @param {{warnings?: {warning: string, hint?: string}[]}} answer
+ * @param {{kind: string, outcome: string, href: string, signal: AbortSignal}} saved
+ */
+export function openSaved(form, { warnings = [] }, { kind, outcome, href, signal }) {
+  if (warnings.length > 0) {
+    const notices = warnings.map((w) => h("p", { class: "notice warn" }, [w.warning, w.hint].filter(Boolean).join("\n")));
+    const open = h("a", { class: "button primary", href }, `Open the ${kind}`);
+    fill(form, h("h2", {}, `${outcome}, but take note`), notices, h("div", {}, open));
+    open.focus();
+  } else if (!signal.aborted) {
+    location.hash = href;
+  }
 }

@@ -3,7 +3,7 @@ import { get, send, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { definition, editor } from "../editor.js";
 import { stringify } from "../json.js";
-import { card, empty, field, heading, problem, warningsOf } from "../parts.js";
+import { card, empty, field, heading, openSaved, problem } from "../parts.js";
 import { refuseTaken } from "./narrow.js";
 import { sqlOf } from "./queries-status.js";
 import { trial } from "./queries-trial.js";
@@ -78,14 +78,8 @@ function formFor(signal, old) {
   const save = async (/** @type {string} */ body) => {
     const called = old?.name ?? name.value.trim();
     if (!old) await refuseTaken("query", called, signal);
-    const [warnings, href] = [warningsOf(await send("PUT", url`v1/queries/${called}`, body)), url`#/queries/${called}`];
-    if (warnings.length > 0) {
-      const open = h("a", { class: "button primary", href }, "Open the query");
-      fill(form, h("h2", {}, `${called} is running, but take note`), warnings, h("div", {}, open));
-      open.focus();
-    } else if (!signal.aborted) {
-      location.hash = href;
-    }
+    const answer = await send("PUT", url`v1/queries/${called}`, body);
+    openSaved(form, answer, { kind: "query", outcome: `${called} is running`, href: url`#/queries/${called}`, signal });
   };
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();

@@ -2,7 +2,7 @@
 import { send, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { definition, editor } from "../editor.js";
-import { field, heading, warningsOf } from "../parts.js";
+import { field, heading, openSaved } from "../parts.js";
 import { refuseTaken } from "./narrow.js";
 
 /**
@@ -41,15 +41,8 @@ export function showForm(root, { signal }) {
       auto_restart: restart.checked,
     });
     await refuseTaken("view", called, signal);
-    const warnings = warningsOf(await send("PUT", url`v1/views/${called}`, body));
-    const href = url`#/views/${called}`;
-    if (warnings.length > 0) {
-      const open = h("a", { class: "button primary", href }, "Open the view");
-      fill(form, h("h2", {}, `${called} was created, but take note`), warnings, h("div", {}, open));
-      open.focus();
-    } else if (!signal.aborted) {
-      location.hash = href;
-    }
+    const answer = await send("PUT", url`v1/views/${called}`, body);
+    openSaved(form, answer, { kind: "view", outcome: `${called} was created`, href: url`#/views/${called}`, signal });
   };
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
