@@ -42,38 +42,36 @@ func byAge(a, b fs.FileInfo) int {
 // find returns the file of a mark, opened at it, or nil. That is the same file under any name near the path,
 // or else a copy of it: first at the path, and then the newest.
 func find(path string, mark connect.Mark) (found *tail, err error) {
-	others, err := beside(path)
-	if err != nil {
-		return nil, err
-	}
-	paths := []string{path}
-	for _, other := range slices.Backward(others) {
-		paths = append(paths, filepath.Join(filepath.Dir(path), other.Name()))
-	}
 	content, _, _ := strings.Cut(mark.Epoch, "-")
-	for _, at := range paths {
-		t, failure := openTail(at)
-		if failure != nil {
-			if at == path && !errors.Is(failure, fs.ErrNotExist) {
-				return nil, failure
-			}
-			continue
+	try := func(at string) (same bool, err error) {
+		t, err := openTail(at)
+		if err != nil {
+			return false, err
 		}
-		failure = t.seek(mark.Next)
-		same := failure == nil && t.epoch() == mark.Epoch
-		if same || failure == nil && found == nil && strings.HasPrefix(t.epoch(), content) && (mark.Next > 0 || at == path) {
+		err = t.seek(mark.Next)
+		same = err == nil && t.epoch() == mark.Epoch
+		if same || err == nil && found == nil && strings.HasPrefix(t.epoch(), content) && (mark.Next > 0 || at == path) {
 			found, t = t, found
 		}
 		if t != nil {
 			_ = t.file.Close() // it was only read
 		}
-		if same {
-			break
-		} else if failure != nil && at == path {
-			return nil, failure
+		return same, err
+	}
+	// As in successor, the path comes before the listing.
+	if same, err := try(path); same || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return found, err
+	}
+	others, err := beside(path)
+	if err != nil && found != nil {
+		return nil, errors.Join(err, found.file.Close())
+	}
+	for _, other := range slices.Backward(others) {
+		if same, _ := try(filepath.Join(filepath.Dir(path), other.Name())); same { // one that cannot be read is passed over
+			return found, nil
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 // nextRotated returns the file that was rotated after one, if any: the next by age whose name differs only in its numbers.
@@ -93,10 +91,18 @@ func nextRotated(path string, old *tail) string {
 	return ""
 }
 
-// successor opens the next file to read after one that is finished. It returns nil if that is the one at the path.
+// successor opens the next file to read after one that is finished, or returns nil if there is none yet.
+// It opens the path before it looks beside it. Otherwise a file that is rotated in between would be in neither place.
 func successor(path string, old *tail) (*tail, error) {
+	latest, err := openTail(path)
 	if next := nextRotated(path, old); next != "" {
+		if latest != nil {
+			_ = latest.file.Close() // it was not even read
+		}
 		return openTail(next)
 	}
-	return nil, nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return latest, err
 }
