@@ -23,6 +23,10 @@ type Source struct {
 	Defined  Position
 	FromFile bool // the rule file defines it
 
+	// In a cluster, a stream with neither of these goes whole to the home partition. A table goes to every one.
+	PartitionBy []int // the columns of a stream's key
+	Broadcast   bool
+
 	Retain, RetainBytes int64  // of a stream's history, as declared; see Retention
 	Serial              uint64 // tells it from every other source that the catalog has had, but for one with the same rows
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/outbox"
 	"github.com/eddyq/eddyq/internal/output"
+	"github.com/eddyq/eddyq/internal/partition"
 	"github.com/eddyq/eddyq/internal/snap"
 	"github.com/eddyq/eddyq/internal/spill"
 	"github.com/eddyq/eddyq/internal/stats"
@@ -33,6 +34,9 @@ type Options struct {
 	Seed   uint64 // for the policies that draw lots
 	// Workers is how many cores a large batch may be routed on; 0 for one.
 	Workers int
+
+	// Share is the machine's place in a cluster, if it is a partition of one.
+	Share partition.Share
 
 	// Replay is for input that has an end. Time then passes only at [Machine.Tick], the replay controls apply,
 	// and tables' files are left to the caller. Otherwise the machine reads its clock before every change.

@@ -17,6 +17,11 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) error {
 	if s.draining.Err() != nil {
 		return errStopping
 	}
+	if s.options.Ready != nil {
+		if err := s.options.Ready(); err != nil {
+			return comeBack(http.StatusServiceUnavailable, "%v", err)
+		}
+	}
 	if err := s.options.Machine.LogFault(); errors.Is(err, machine.ErrNotLogged) {
 		return notLogged(http.StatusServiceUnavailable, err)
 	} else if err != nil {

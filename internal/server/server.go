@@ -38,6 +38,9 @@ type Options struct {
 
 	Connectors Connectors // nil if none are run
 
+	Gateway Gateway      // nil unless the server is the front of a cluster's node
+	Ready   func() error // unless nil, why such a node takes no rows
+
 	Reload func() (catalog.Summary, error) // for POST /-/reload
 	Backup func(io.Writer) error           // for GET /v1/backup; nil if nothing is kept on disk
 
@@ -100,6 +103,9 @@ func New(o Options) *Server {
 	}, s.consoleRoutes())
 	byPath := map[string][]route{}
 	for _, r := range s.routes {
+		if o.Gateway != nil {
+			r.handle = s.front(r)
+		}
 		r.handle = counted(r, s.protect(r.role, r.handle))
 		byPath[r.path] = append(byPath[r.path], r)
 	}

@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// A server that has died answers nothing, so the first try is short. Later ones allow for one that is only slow.
+const (
+	firstTry, longestTry     = time.Second, 8 * time.Second
+	firstPause, longestPause = 20 * time.Millisecond, 250 * time.Millisecond
+)
+
+// Retry repeats one exchange with JetStream, which must be safe to repeat, for as long as it fails in a way that passes.
+func Retry(ctx context.Context, exchange func(context.Context) error) error {
+	for try, pause := firstTry, firstPause; ; pause = min(2*pause, longestPause) {
+		bounded, cancel := context.WithTimeout(ctx, try)
+		err := exchange(bounded)
+		if bounded.Err() != nil {
+			try = min(try+firstTry, longestTry)
+		}
+		if cancel(); err == nil || ctx.Err() == nil && !Passes(err) {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("%w (JetStream last gave: %w)", context.Cause(ctx), err)
+		}
+	}
+}
+
+// Passes reports whether an error is one that a reconnection or an election ends.
+func Passes(err error) bool {
+	if fault, ok := errors.AsType[*jetstream.APIError](err); ok {
+		const unavailable, notLeader, noPeers, offline = 10008, 10009, 10005, 10118
+		switch fault.ErrorCode {
+		case unavailable, notLeader, noPeers, offline:
+			return true
+		}
+		return fault.Code == http.StatusTooManyRequests
+	}
+	for _, passing := range []error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
+		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected,
+	} {
+		if errors.Is(err, passing) {
+			return true
+		}
+	}
+	return false
+}
+
+// Reconnecting returns the options for a connection that outlasts any server. It buffers nothing while it is down,
+// so no message is sent long after its sender has given up.
+func Reconnecting() []nats.Option {
+	return []nats.Option{
+		func(o *nats.Options) error {
+			o.AllowReconnect = true
+			return nil
+		},
+		nats.MaxReconnects(-1), nats.ReconnectWait(longestPause), nats.ReconnectBufSize(-1), nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(3), // a frozen server is left before a lease has passed
+	}
+}
