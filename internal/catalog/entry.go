@@ -78,6 +78,7 @@ func (d definition) entry() Entry {
 // JSON returns the entry of a stream or a table.
 func (s *Source) JSON() []byte {
 	schema, o, columns := s.Schema, object{}, object{}
+	named := func(c int) []byte { return quote(schema.Columns[c].Name) }
 	for _, c := range schema.Columns {
 		columns.raw(c.Name, writeColumn(c))
 	}
@@ -95,8 +96,14 @@ func (s *Source) JSON() []byte {
 		if s.RetainBytes != 0 {
 			o.raw("retain_bytes", strconv.AppendInt(nil, max(s.RetainBytes, 0), 10))
 		}
+		if len(s.PartitionBy) > 0 {
+			o.raw("partition_by", list(s.PartitionBy, named))
+		}
+		if s.Broadcast {
+			o.flag("broadcast", true)
+		}
 	} else if len(schema.Key) > 0 {
-		o.raw("key", list(schema.Key, func(c int) []byte { return quote(schema.Columns[c].Name) }))
+		o.raw("key", list(schema.Key, named))
 	}
 	if o.text("file", s.File); s.Feed != nil {
 		o.raw("source", writeFeed(s.Feed))

@@ -60,6 +60,7 @@ func newSource(def *rulefile.Source) *Source {
 		Table: def.Table, Key: def.Key, SkipBad: def.SkipBad, NoHeader: def.NoHeader,
 	}}
 	s.Retain, s.RetainBytes = def.Retain, def.RetainBytes
+	s.PartitionBy, s.Broadcast = def.PartitionBy, def.Broadcast
 	fields := make([]column.Field, len(def.Columns))
 	for i, c := range def.Columns {
 		fields[i] = column.Field{Name: c.Name.Value, Type: c.Type}

@@ -303,7 +303,7 @@ func TestACheckpointKeepsEveryKindOfDefinition(t *testing.T) {
 	l := newLogged(t, `
 limits: {in_list: 5, time_ahead: 2h}
 streams:
-  s: {columns: {ts: {type: timestamp, format: "%d/%m/%Y", zone: Europe/Paris}, k: string(4), n: {type: int, from: Number}}, time: ts, lateness: 1s, idle: 5s, retain: 2d, retain_bytes: 0}
+  s: {columns: {ts: {type: timestamp, format: "%d/%m/%Y", zone: Europe/Paris}, k: string(4), n: {type: int, from: Number}}, time: ts, lateness: 1s, idle: 5s, partition_by: [k, n], retain: 2d, retain_bytes: 0}
 windows: {w: {stream: s, window: ROWS 5, indexes: [{using: hash, columns: [k]}]}}
 queries:
   - {name: reader, sql: "SELECT k FROM base"}

@@ -52,6 +52,10 @@ type Source struct {
 	// How much history a stream keeps, in nanoseconds and in bytes; 0 if it is not set, and [None] for none.
 	Retain, RetainBytes int64
 
+	// How a cluster spreads a stream's rows. At most one is set, and neither for a table.
+	PartitionBy []int // indexes into Columns
+	Broadcast   bool
+
 	Flawed bool // the declaration has an error
 	Broken bool // the error leaves its columns in doubt, so no query can be checked against them
 }

@@ -158,7 +158,8 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 		sink("kafka: {brokers: 'a:1', topic: t, tls: {}}"), stream("source: {mqtt: {url: 'mqtt://a', topics: '#'}, start: latest}"),
 		query("to: out, labels: {_a1: 1}"),
 		"", "queries:", "x-anything: [1]", "include: '*.nothing'", "limits: {in_list: 1_000, memory: 1.5 GiB, time_ahead: 90}",
-		stream("time: ts, lateness: 5 minutes, idle: 1h30m"), stream("retain_bytes: 0, nulls: [NA, -1], decimal: ','"),
+		stream("time: ts, lateness: 5 minutes, idle: 1h30m"), stream("partition_by: ts, broadcast: false"), stream("partition_by: [ts]"), stream("broadcast: true"),
+		stream("retain_bytes: 0, nulls: [NA, -1], decimal: ','"),
 		column("STRING(4)"), column(`"int[]"`), column("{type: timestamp, format: unix_ms, zone: '+02:00'}"),
 		query("alert: {}"), query("alert: {by: [], for: ':wait'}"), query("from: 2026-03-04"), query("params: [{id: 7, expires: null}]"),
 	}
@@ -171,6 +172,7 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 		query("labels: {a-b: c}"), query("labels: {__a: c}"), query("to: {file: f}"),
 		"[]", "stream: {}", "sinks: [s]", "streams: [s]", "streams: {s: {}}", "streams: {s: {columns: {}}}", "queries: {q: SELECT 1}",
 		stream("lateness: 2s"), stream("time: ts, lateness: soon"), stream("retain: -1"), stream("on_error: ignore"), stream("key: ts"),
+		stream("partition_by: ts, broadcast: true"), stream("partition_by: []"),
 		stream("retain_bytes: 5 apples"), stream("header: maybe"), column("number"), column("{from: C}"), column("[int]"),
 		"queries: [{name: q}]", query("throttle: {by: a}"), query("alert: true"), query("from: yesterday"), query("live: true"),
 		query("params: [u1]"), "views: [{name: v, sql: SELECT 1, output: table}]", "limits: {in_list: 0}", "limits: {rows: 1}",

@@ -12,9 +12,11 @@ import (
 
 // A section is a kind of mapping with a fixed set of keys, which fill a T.
 type section[T any] struct {
-	name       string // with its article, as in [unsupported]
+	name       string // with its article
 	keys       []key[T]
 	extensions bool // keys that start with x- are allowed, as a home for anchors
+
+	misplaced map[string]string // for the keys of a like section, why this one has no use for them
 
 	// For [section.settings]: how to write it, and what holds among its keys once each has been read well.
 	example string
@@ -55,8 +57,8 @@ func (s *section[T]) read(d *decoder, entries []entry, into *T, owner Place) (re
 // refuse reports a key that the section does not take, and returns the key that was likely meant.
 func (s *section[T]) refuse(d *decoder, e entry) (meant string) {
 	word := e.key.Value
-	if slices.Contains(unsupported[s.name], word) {
-		d.fail(e.key.Place, notSupported(Quote(word)), "remove it to load the rest")
+	if why, ok := s.misplaced[word]; ok {
+		d.fail(e.key.Place, s.name+" cannot have "+Quote(word), why)
 		return word
 	}
 	names := make([]string, len(s.keys))
@@ -66,7 +68,7 @@ func (s *section[T]) refuse(d *decoder, e entry) (meant string) {
 	hint := "expected " + oneOf(names)
 	if before, _, found := strings.Cut(word, ":"); found && slices.Contains(names, before) {
 		meant, hint = before, `put a space after the ":"`
-	} else if meant = queries.Suggest(word, slices.Concat(names, unsupported[s.name])); meant != "" {
+	} else if meant = queries.Suggest(word, names); meant != "" {
 		hint = didYouMean(meant)
 	}
 	d.fail(e.key.Place, fmt.Sprintf("unknown key %s in %s", Quote(word), s.name), hint)

@@ -18,6 +18,8 @@ var streamSection = section[Source]{name: "a stream", keys: []key[Source]{
 	{name: "idle", read: (*decoder).idle},
 	{name: "retain", read: (*decoder).retainAge},
 	{name: "retain_bytes", read: (*decoder).retainBytes},
+	{name: "partition_by", read: (*decoder).partitionBy},
+	{name: "broadcast", read: (*decoder).broadcast},
 	{name: "source", read: (*decoder).feed},
 	{name: "header", read: (*decoder).header},
 	{name: "nulls", read: (*decoder).nulls},
@@ -30,12 +32,13 @@ var tableSection = section[Source]{name: "a table", keys: []key[Source]{
 	{name: "key", read: (*decoder).tableKey},
 	{name: "file", read: (*decoder).tableFile},
 	{name: "time", read: (*decoder).timeColumn},
+	{name: "broadcast", read: (*decoder).broadcast},
 	{name: "source", read: (*decoder).feed},
 	{name: "header", read: (*decoder).header},
 	{name: "nulls", read: (*decoder).nulls},
 	{name: "on_error", read: (*decoder).onError},
 	{name: "decimal", read: (*decoder).decimal},
-}}
+}, misplaced: map[string]string{"partition_by": tablesAreWhole}}
 
 // sources reads the mapping under streams or tables.
 func (d *decoder) sources(e entry, kind *section[Source]) {
