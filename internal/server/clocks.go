@@ -71,8 +71,8 @@ func (s *Server) postTruncate(w http.ResponseWriter, r *http.Request) error {
 	return s.edit(w, r, catalog.Edit{Verb: catalog.Truncate, Kind: "stream", Name: t.Source.Name})
 }
 
-// A rejectedRow is a bad or a late row, as a client gets it.
-type rejectedRow struct {
+// A RejectedRow is a bad or a late row, as a client gets it.
+type RejectedRow struct {
 	At      string `json:"at"`
 	Kind    string `json:"kind"`
 	Reason  string `json:"reason"`
@@ -89,15 +89,15 @@ func (s *Server) getRejected(kind string) handler {
 		if err != nil {
 			return err
 		}
-		rows := []rejectedRow{}
+		rows := []RejectedRow{}
 		for _, row := range s.options.Machine.Rejected(t.Source.Name) {
-			shown := rejectedRow{string(literal.AppendTimestamp(nil, row.At)), "bad", row.Reason, row.Line, row.Column, row.Row, row.Clipped}
+			shown := RejectedRow{string(literal.AppendTimestamp(nil, row.At)), "bad", row.Reason, row.Line, row.Column, row.Row, row.Clipped}
 			if row.Late {
 				shown.Kind = "late"
 			}
 			rows = append(rows, shown)
 		}
-		writeJSON(w, http.StatusOK, map[string][]rejectedRow{"rejected": rows})
+		writeJSON(w, http.StatusOK, map[string][]RejectedRow{"rejected": rows})
 		return nil
 	}
 }

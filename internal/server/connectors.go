@@ -26,7 +26,8 @@ func (s *Server) connectorRoutes() []route {
 	}
 }
 
-type connectorStatus struct {
+// A ConnectorStatus is the health of a source or a sink.
+type ConnectorStatus struct {
 	Name      string        `json:"name"`
 	Kind      string        `json:"kind"`
 	State     connect.State `json:"state"`
@@ -36,13 +37,14 @@ type connectorStatus struct {
 	FailedAt  *string       `json:"failed_at,omitempty"`
 }
 
-func newConnectorStatus(name, kind string, h connect.Health) connectorStatus {
+func newConnectorStatus(name, kind string, h connect.Health) ConnectorStatus {
 	shown := func(t time.Time) *string { return timeIf(!t.IsZero(), t.UnixNano()) }
-	return connectorStatus{name, kind, h.State, shown(h.Since), h.Failures, h.LastError, shown(h.FailedAt)}
+	return ConnectorStatus{name, kind, h.State, shown(h.Since), h.Failures, h.LastError, shown(h.FailedAt)}
 }
 
-type feedStatus struct {
-	connectorStatus
+// A FeedStatus is an entry of GET /v1/sources.
+type FeedStatus struct {
+	ConnectorStatus
 	Messages   uint64 `json:"messages"`
 	Lag        int64  `json:"lag"`
 	LagUnit    string `json:"lag_unit"`
@@ -54,16 +56,17 @@ func (s *Server) getSources(w http.ResponseWriter, r *http.Request) error {
 	if _, err := readWanted(r); err != nil {
 		return err
 	}
-	sources := []feedStatus{}
+	sources := []FeedStatus{}
 	for _, c := range s.options.Connectors.Sources() {
-		sources = append(sources, feedStatus{newConnectorStatus(c.Name, c.Kind, c.Health), c.Messages, c.Lag, c.LagUnit(), c.Partitions, c.Gaps})
+		sources = append(sources, FeedStatus{newConnectorStatus(c.Name, c.Kind, c.Health), c.Messages, c.Lag, c.LagUnit(), c.Partitions, c.Gaps})
 	}
-	writeJSON(w, http.StatusOK, map[string][]feedStatus{"sources": sources})
+	writeJSON(w, http.StatusOK, map[string][]FeedStatus{"sources": sources})
 	return nil
 }
 
-type sinkStatus struct {
-	connectorStatus
+// A SinkStatus is an entry of GET /v1/sinks.
+type SinkStatus struct {
+	ConnectorStatus
 	Backlog   uint64 `json:"backlog"`
 	Bytes     int64  `json:"backlog_bytes"`
 	QueueSize int64  `json:"queue_size"`
@@ -77,16 +80,16 @@ func (s *Server) getSinks(w http.ResponseWriter, r *http.Request) error {
 	if _, err := readWanted(r); err != nil {
 		return err
 	}
-	sinks := []sinkStatus{}
+	sinks := []SinkStatus{}
 	for _, c := range s.options.Connectors.Sinks() {
-		sinks = append(sinks, sinkStatus{newConnectorStatus(c.Name, c.Kind, c.Health), c.Backlog, c.Bytes, c.Capacity, c.Blocks, c.Delivered, c.Dropped, c.Refused})
+		sinks = append(sinks, SinkStatus{newConnectorStatus(c.Name, c.Kind, c.Health), c.Backlog, c.Bytes, c.Capacity, c.Blocks, c.Delivered, c.Dropped, c.Refused})
 	}
-	writeJSON(w, http.StatusOK, map[string][]sinkStatus{"sinks": sinks})
+	writeJSON(w, http.StatusOK, map[string][]SinkStatus{"sinks": sinks})
 	return nil
 }
 
-// A refusedResult has its result as text, so that a client sees the very line that was refused.
-type refusedResult struct {
+// A RefusedResult has its result as text, so that a client sees the very line that was refused.
+type RefusedResult struct {
 	At     string `json:"at"`
 	Reason string `json:"reason"`
 	Result string `json:"result"`
@@ -105,10 +108,10 @@ func (s *Server) getRefused(w http.ResponseWriter, r *http.Request) error {
 		}
 		return refusalf(http.StatusNotFound, "there is no sink named %q: %s", name, suggest(name, names, "the rules declare "+some(names)))
 	}
-	refused := []refusedResult{}
+	refused := []RefusedResult{}
 	for _, one := range kept {
-		refused = append(refused, refusedResult{*timeIf(true, one.At), one.Reason, strings.TrimSuffix(one.Line, "\n")})
+		refused = append(refused, RefusedResult{*timeIf(true, one.At), one.Reason, strings.TrimSuffix(one.Line, "\n")})
 	}
-	writeJSON(w, http.StatusOK, map[string][]refusedResult{"refused": refused})
+	writeJSON(w, http.StatusOK, map[string][]RefusedResult{"refused": refused})
 	return nil
 }

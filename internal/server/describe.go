@@ -39,28 +39,29 @@ func (s *Server) listDefinitions(kind string) handler {
 	}
 }
 
-// A status is what is told of a definition besides its text. PUT ignores it, so an answer can be edited and sent back.
-type status struct {
+// A Status is what is told of a definition besides its text. PUT ignores it, so an answer can be edited and sent back.
+type Status struct {
 	Origin     string `json:"origin"`
 	Defined    string `json:"defined,omitempty"`
 	Statements string `json:"statements,omitempty"`
 	ReadBy     int    `json:"read_by"`
-	*queryStatus
-	*viewStatus
-	*sourceStatus
+	*QueryStatus
+	*ViewStatus
+	*SourceStatus
 }
 
-type queryStatus struct {
-	Reason    string     `json:"reason,omitempty"`
-	Gives     string     `json:"gives"`
-	Columns   []field    `json:"columns"`
-	Params    []string   `json:"params,omitempty"`
-	Instances *instances `json:"instances,omitempty"`
-	Results   uint64     `json:"results"`
-	Clock     *string    `json:"clock"`
-	HeldBy    string     `json:"held_by,omitempty"`
-	Streams   []string   `json:"streams,omitempty"`
-	Clockless bool       `json:"clockless,omitempty"`
+// A QueryStatus is the part of a [Status] that a query or a view has.
+type QueryStatus struct {
+	Reason    string          `json:"reason,omitempty"`
+	Gives     string          `json:"gives"`
+	Columns   []field         `json:"columns"`
+	Params    []string        `json:"params,omitempty"`
+	Instances *InstanceCounts `json:"instances,omitempty"`
+	Results   uint64          `json:"results"`
+	Clock     *string         `json:"clock"`
+	HeldBy    string          `json:"held_by,omitempty"`
+	Streams   []string        `json:"streams,omitempty"`
+	Clockless bool            `json:"clockless,omitempty"`
 }
 
 type field struct {
@@ -68,13 +69,15 @@ type field struct {
 	Type string `json:"type"`
 }
 
-type instances struct {
+// InstanceCounts are those of a template. Retired ones have fired or expired.
+type InstanceCounts struct {
 	Running int `json:"running"`
 	Retired int `json:"retired"`
 	Failed  int `json:"failed"`
 }
 
-type sourceStatus struct {
+// A SourceStatus is the part of a [Status] that a stream or a table has.
+type SourceStatus struct {
 	Accepted  uint64  `json:"accepted"`
 	Late      uint64  `json:"late"`
 	Rejected  uint64  `json:"rejected"`
@@ -85,29 +88,29 @@ type sourceStatus struct {
 // appendDescription appends a definition's entry, with its state and status as further members.
 func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 	text = append(text, d.JSON[:len(d.JSON)-1]...)
-	told := status{Origin: "http", Statements: d.Statements, ReadBy: d.ReadBy}
+	told := Status{Origin: "http", Statements: d.Statements, ReadBy: d.ReadBy}
 	if d.FromFile {
 		told.Origin, told.Defined = "file", d.Defined.String()
 	}
 	if source := d.Source; source != nil {
-		told.sourceStatus = &sourceStatus{source.Accepted, source.Late, d.Rejected, source.Pending, timeIf(source.Started, source.Watermark)}
+		told.SourceStatus = &SourceStatus{source.Accepted, source.Late, d.Rejected, source.Pending, timeIf(source.Started, source.Watermark)}
 	}
 	if q := d.Query; q != nil {
 		state := instanceStates[q.Cause]
 		if q.Lags && q.Cause == 0 {
 			state = "catching_up"
 		}
-		told.queryStatus = newQueryStatus(q, s.options.Results.Seq(d.Name))
+		told.QueryStatus = newQueryStatus(q, s.options.Results.Seq(d.Name))
 		if v := d.View; v != nil {
-			state, told.Reason, told.viewStatus = v.State.String(), v.Reason, newViewStatus(v)
+			state, told.Reason, told.ViewStatus = v.State.String(), v.Reason, newViewStatus(v)
 		}
 		text = append(text, `,"state":"`+state+`"`...)
 	}
 	return append(append(append(text, `,"status":`...), bytes.TrimSpace(encodeJSON(told))...), '}')
 }
 
-func newQueryStatus(q *machine.QueryStatus, results uint64) *queryStatus {
-	told := &queryStatus{
+func newQueryStatus(q *machine.QueryStatus, results uint64) *QueryStatus {
+	told := &QueryStatus{
 		Reason: q.Reason, Gives: "relation", Params: q.Params, Results: results,
 		Clock: timeIf(q.Started, q.Clock), HeldBy: q.HeldBy, Streams: q.Streams, Clockless: q.Plain,
 	}
@@ -118,7 +121,7 @@ func newQueryStatus(q *machine.QueryStatus, results uint64) *queryStatus {
 		told.Columns = append(told.Columns, field{c.Name, c.Type.String()})
 	}
 	if q.Template {
-		told.Instances = &instances{q.Running, q.Retired - q.Failed, q.Failed}
+		told.Instances = &InstanceCounts{q.Running, q.Retired - q.Failed, q.Failed}
 	}
 	return told
 }

@@ -108,7 +108,8 @@ func (s *Server) sendStored(w http.ResponseWriter, r *http.Request, q *machine.Q
 	return nil
 }
 
-type viewChange struct {
+// A ViewChange is an entry of a view's history.
+type ViewChange struct {
 	At     string `json:"ts"`
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
@@ -128,23 +129,24 @@ func (s *Server) getViewHistory(w http.ResponseWriter, r *http.Request) error {
 	if _, err := s.queryToRead("view", r); err != nil && len(changes) == 0 {
 		return err
 	}
-	history := []viewChange{}
+	history := []ViewChange{}
 	for _, ch := range changes {
 		if (from == nil || ch.At >= *from) && (to == nil || ch.At < *to) {
-			history = append(history, viewChange{*timeIf(true, ch.At), ch.State.String(), ch.Reason})
+			history = append(history, ViewChange{*timeIf(true, ch.At), ch.State.String(), ch.Reason})
 		}
 	}
-	writeJSON(w, http.StatusOK, map[string][]viewChange{"history": history})
+	writeJSON(w, http.StatusOK, map[string][]ViewChange{"history": history})
 	return nil
 }
 
-type viewStatus struct {
+// A ViewStatus is the part of a [Status] that only a view has.
+type ViewStatus struct {
 	Since         string  `json:"since"`
 	LastTimestamp *string `json:"last_timestamp"`
 	Withheld      uint64  `json:"withheld"`
 	RestartAt     *string `json:"restart_at,omitempty"`
 }
 
-func newViewStatus(v *machine.ViewStatus) *viewStatus {
-	return &viewStatus{*timeIf(true, v.At), timeIf(v.HasResults, v.LastTimestamp), v.Withheld, timeIf(v.RestartAt != 0, v.RestartAt)}
+func newViewStatus(v *machine.ViewStatus) *ViewStatus {
+	return &ViewStatus{*timeIf(true, v.At), timeIf(v.HasResults, v.LastTimestamp), v.Withheld, timeIf(v.RestartAt != 0, v.RestartAt)}
 }
