@@ -14,6 +14,7 @@ import (
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/outbox"
+	"github.com/eddyq/eddyq/internal/partition"
 )
 
 const tellDropsEvery = 10 * time.Second
@@ -23,6 +24,12 @@ type Options struct {
 	Machine *machine.Machine
 	Log     *slog.Logger
 	Backoff connect.Backoff
+
+	// These are for a partition of a cluster.
+	Share   partition.Share
+	Cluster string // its name
+	// Held is false while this node cannot be sure that it still owns the partition. It must be quick. Nil is always.
+	Held func() bool
 }
 
 // A Hub has a goroutine for each connector. It is safe for concurrent use.
