@@ -26,6 +26,10 @@ type Log interface {
 // ErrNotLogged is wrapped by the error for a command that was not applied, because the log could not be written.
 var ErrNotLogged = errors.New("the log cannot be written, so nothing was applied")
 
+// ErrLogLost is wrapped, beside [ErrNotLogged], once a log that machines take turns at has passed to another, or been
+// given up. The command may or may not be in it, so the next owner may yet apply it. This machine gives nothing more.
+var ErrLogLost = errors.New("this node no longer runs the partition")
+
 // errBroken is the error for every command after one has panicked. The state then no longer follows from the log,
 // so nothing more may come of it.
 var errBroken = errors.New("eddyq met an internal fault, which its log shows, and takes no more changes until it is restarted")
