@@ -27,19 +27,22 @@ type Relations interface {
 }
 
 // A gaugeCollector shows relations as they stand at each scrape. No name or value that a user gives can spoil one.
-type gaugeCollector struct{ from Relations }
+type gaugeCollector struct {
+	from     Relations
+	reserved []string // the labels that are added to each series later
+}
 
 // Describe implements [prometheus.Collector]. It names nothing, like the machine's.
 func (gaugeCollector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
 func (c gaugeCollector) Collect(out chan<- prometheus.Metric) {
-	to, taken := scrape(out), labels.Taken{}
+	to, taken, reserved := scrape(out), labels.Taken{}, append([]string{"le", "quantile"}, c.reserved...)
 	for _, sink := range c.from.Sinks() {
 		if sink.Prometheus == nil {
 			continue
 		}
-		g := gaugeSet{to: to, taken: taken, prefix: sink.Prometheus.Prefix, most: cmp.Or(sink.Prometheus.MaxSeries, defaultMaxSeries)}
+		g := gaugeSet{to: to, taken: taken, reserved: reserved, prefix: sink.Prometheus.Prefix, most: cmp.Or(sink.Prometheus.MaxSeries, defaultMaxSeries)}
 		for _, r := range c.from.Census(sink.Name, g.most).Relations {
 			g.show(&r)
 		}
@@ -52,10 +55,11 @@ func (c gaugeCollector) Collect(out chan<- prometheus.Metric) {
 
 // A gaugeSet is one sink's part of a scrape.
 type gaugeSet struct {
-	to     scrape
-	taken  labels.Taken // the names of metrics, across all sinks
-	prefix string
-	most   int
+	to       scrape
+	taken    labels.Taken // the names of metrics, across all sinks
+	reserved []string     // the names that no label may have
+	prefix   string
+	most     int
 
 	shown, excess, duplicates, unread int
 }
@@ -95,7 +99,7 @@ func (g *gaugeSet) show(r *machine.Relation) {
 }
 
 func (g *gaugeSet) layOut(r *machine.Rule, columns []column.Field) (scheme *labels.Scheme, gauges []columnGauge) {
-	scheme = labels.NewScheme(r, snakeCase, "le", "quantile")
+	scheme = labels.NewScheme(r, snakeCase, g.reserved...)
 	for i, c := range columns {
 		if c.Type.IsNumber() && !scheme.Shows(c.Name) {
 			gauges = append(gauges, columnGauge{column: i})

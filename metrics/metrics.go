@@ -35,21 +35,29 @@ type Sources struct {
 
 // Handler returns the handler of /metrics.
 func Handler(from Sources, log *slog.Logger) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(
-		&machineCollector{stats: from.Stats, now: from.Now}, &serverCollector{stats: from.Server, reloads: from.Reloads},
-		from.Latency, buildInfo(from.Version),
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
+	return handler(from.Version, log, append(from.collectors(), &serverCollector{stats: from.Server, reloads: from.Reloads})...)
+}
+
+// collectors returns those of one machine and what it has to itself. No gauge of a sink gets a reserved label.
+func (from Sources) collectors(reserved ...string) []prometheus.Collector {
+	all := []prometheus.Collector{&machineCollector{stats: from.Stats, now: from.Now}, queueCollector(from.Server), from.Latency}
 	if from.Gauges != nil {
-		registry.MustRegister(gaugeCollector{from.Gauges})
+		all = append(all, gaugeCollector{from.Gauges, reserved})
 	}
 	if from.Connectors != nil {
-		registry.MustRegister(connectorCollector{from.Connectors})
+		all = append(all, connectorCollector{from.Connectors})
 	}
 	if from.Storage != nil {
-		registry.MustRegister(storageCollector(from.Storage))
+		all = append(all, storageCollector(from.Storage))
 	}
+	return all
+}
+
+// handler serves some collectors, and those of the process.
+func handler(version string, log *slog.Logger, some ...prometheus.Collector) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(buildInfo(version), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(some...)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError), ErrorHandling: promhttp.ContinueOnError,
 	})

@@ -24,6 +24,7 @@ import (
 // A rig serves metrics in which no two figures are the same.
 type rig struct {
 	stats   machine.Stats
+	sources metrics.Sources
 	handler http.Handler
 }
 
@@ -58,7 +59,7 @@ func newRig() *rig {
 	latency := new(metrics.Latency)
 	latency.Observe(time.Millisecond, 1000)
 	latency.Observe(time.Minute, 2)
-	r.handler = metrics.Handler(metrics.Sources{
+	r.sources = metrics.Sources{
 		Stats: func() machine.Stats { return r.stats }, Latency: latency, Now: func() time.Time { return time.Unix(1000, 0) }, Version: "v1.2.3",
 		Connectors: someConnectors{},
 		Storage: func() machine.StorageStats {
@@ -71,7 +72,8 @@ func newRig() *rig {
 				Followers: 21, Queued: 22, QueueLimit: 23, Bytes: 24, QueueCapacity: 25,
 			}
 		},
-	}, slog.New(slog.DiscardHandler))
+	}
+	r.handler = metrics.Handler(r.sources, slog.New(slog.DiscardHandler))
 	return r
 }
 
@@ -161,10 +163,12 @@ func TestPromtoolFindsNothing(t *testing.T) {
 	} else if err != nil {
 		t.Skip("promtool is not installed; it comes with Prometheus")
 	}
-	check := exec.CommandContext(t.Context(), "promtool", "check", "metrics")
-	check.Stdin = strings.NewReader(newRig().scrape())
-	if said, err := check.CombinedOutput(); err != nil || len(said) > 0 {
-		t.Errorf("%v\n%s", err, said)
+	for _, scrape := range []string{newRig().scrape(), newNodeRig(t).scrape()} {
+		check := exec.CommandContext(t.Context(), "promtool", "check", "metrics")
+		check.Stdin = strings.NewReader(scrape)
+		if said, err := check.CombinedOutput(); err != nil || len(said) > 0 {
+			t.Errorf("%v\n%s", err, said)
+		}
 	}
 }
 
@@ -173,7 +177,7 @@ func TestTheManualHasEveryMetric(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, family := range regexp.MustCompile(`# TYPE (eddyq_\w+) (\w+)`).FindAllStringSubmatch(newRig().scrape(), -1) {
+	for _, family := range regexp.MustCompile(`# TYPE (eddyq_\w+) (\w+)`).FindAllStringSubmatch(newRig().scrape()+newNodeRig(t).scrape(), -1) {
 		if !regexp.MustCompile("`" + family[1] + "({.*})?` \\| " + family[2]).Match(manual) {
 			t.Errorf("docs/metrics.md lacks the %s %s", family[2], family[1])
 		}

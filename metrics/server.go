@@ -40,12 +40,23 @@ func (c *serverCollector) Collect(out chan<- prometheus.Metric) {
 		to.put(requests, float64(n), answer.Method, answer.Route, strconv.Itoa(answer.Code))
 	}
 	to.put(followers, float64(s.Followers))
+	to.put(rulesReloaded, oneUnless(reloads.RulesFailed))
+	to.put(tokensReloaded, oneUnless(reloads.TokensFailed))
+}
+
+// A queueCollector shows the rows that are on their way to a machine.
+type queueCollector func() server.Stats
+
+// Describe implements [prometheus.Collector]. It names nothing, like the machine's.
+func (queueCollector) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements [prometheus.Collector].
+func (stats queueCollector) Collect(out chan<- prometheus.Metric) {
+	s, to := stats(), scrape(out)
 	to.put(queueRequests, float64(s.Queued))
 	to.put(queueRequestsLimit, float64(s.QueueLimit))
 	to.put(queueBytes, float64(s.Bytes))
 	to.put(queueBytesLimit, float64(s.QueueCapacity))
-	to.put(rulesReloaded, oneUnless(reloads.RulesFailed))
-	to.put(tokensReloaded, oneUnless(reloads.TokensFailed))
 }
 
 func oneUnless(failed bool) float64 {

@@ -30,6 +30,11 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) error {
 	return writeText(w, "eddyq is ready.\n")
 }
 
+// getNoCluster stands where a node's gateway answers.
+func getNoCluster(http.ResponseWriter, *http.Request) error {
+	return refusalf(http.StatusNotFound, "this is a single machine, and no cluster: start each node of one with eddyq serve --cluster.nats-url")
+}
+
 func notLogged(status int, err error) *refusal {
 	return comeBack(status, "%v (make room on the disk of --storage.path, or mend it; eddyq then goes on by itself)", err)
 }

@@ -777,6 +777,19 @@ paths:
         "200": {$ref: "#/components/responses/Market"}
         "404": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/cluster:
+    get:
+      operationId: getCluster
+      tags: [service]
+      x-role: read
+      summary: Get a cluster's nodes, the owner of each partition and the latest hand-overs
+      description: The node answers from what it last heard, so it does so even while it is cut off. A single machine gives 404.
+      responses:
+        "200":
+          description: The cluster as this node knows it.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        "404": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/backup:
     get:
       operationId: getBackup
@@ -1060,6 +1073,56 @@ components:
                     row: {$ref: "#/components/schemas/Row"}
 
   schemas:
+    Cluster:
+      type: object
+      required: [name, format, replicas, self, connected, nodes, partitions, hand_overs]
+      properties:
+        name: {type: string}
+        format: {type: integer, description: The version of what it stores in JetStream.}
+        replicas: {type: integer}
+        self: {type: string, description: The id of the node that answered.}
+        connected: {type: boolean, description: "Whether JetStream takes that node's heartbeats. If not, the rest may be old."}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        partitions: {type: array, description: By number., items: {$ref: "#/components/schemas/Partition"}}
+        hand_overs: {type: array, description: "The latest, newest first.", items: {$ref: "#/components/schemas/HandOver"}}
+    Node:
+      type: object
+      required: [id, address, version, started, leaving, partitions]
+      properties:
+        id: {type: string}
+        address: {type: string, description: Where it listens.}
+        version: {type: string}
+        started: {type: string, format: date-time}
+        leaving: {type: boolean, description: Whether it is handing its partitions over in order to stop.}
+        partitions: {type: array, items: {type: integer}}
+    Partition:
+      type: object
+      description: Its figures are those of its owner's last heartbeat.
+      required: [partition, owner, state, epoch, since, rows, control_lag, watermark_lag_seconds, unsaved_bytes, log_bytes, memory_bytes]
+      properties:
+        partition: {type: integer}
+        owner: {type: [string, "null"], description: A node's id.}
+        state: {enum: [unowned, loading, serving]}
+        epoch: {type: integer, description: How often it has been claimed.}
+        since: {type: [string, "null"], format: date-time, description: When it was last claimed or released.}
+        rows: {type: integer, description: The rows that its streams have accepted.}
+        control_lag: {type: integer, description: "The commands for all partitions, such as definitions, that it has yet to apply."}
+        watermark_lag_seconds: {type: number, description: How far its slowest watermark is behind the wall clock; 0 if it has none.}
+        unsaved_bytes: {type: integer, description: "The log since its last checkpoint, which its next owner would apply again."}
+        log_bytes: {type: integer}
+        memory_bytes: {type: integer}
+    HandOver:
+      type: object
+      required: [partition, from, to, reason, at, took_seconds]
+      properties:
+        partition: {type: integer}
+        from: {type: [string, "null"]}
+        to: {type: string}
+        reason:
+          enum: [started, balanced, stopped, expired, failed]
+          description: It had never had an owner; or its owner had more than its share, stopped cleanly, fell silent, or could not go on with it.
+        at: {type: string, format: date-time, description: When it was claimed.}
+        took_seconds: {type: number, description: From then until it was served.}
     Connector:
       type: object
       required: [name, kind, state, since, failures]

@@ -96,6 +96,7 @@ func New(o Options) *Server {
 	s.drained, s.stop.followers = context.WithCancel(context.Background())
 	s.routes = slices.Concat(s.rowRoutes(), s.definitionRoutes(), s.paramRoutes(), s.readerRoutes(), s.viewRoutes(), s.eddyRoutes(), s.connectorRoutes(), []route{
 		{http.MethodGet, "/v1/backup", roleAdmin, s.getBackup, "A consistent copy of the data folder, as a tar archive."},
+		{http.MethodGet, "/v1/cluster", roleRead, getNoCluster, "In a cluster: its nodes, who owns each partition, and the latest hand-overs."},
 		{http.MethodGet, "/metrics", roleRead, s.getMetrics, "Metrics, for Prometheus."},
 		{http.MethodGet, "/-/healthy", roleAnyone, s.getHealthy, "200 while the process runs."},
 		{http.MethodGet, "/-/ready", roleAnyone, s.getReady, "200 while it takes rows."},

@@ -34,6 +34,7 @@ type routes = map[string]server.Handler
 func New(o Options) *Gateway {
 	g := &Gateway{Options: o, routes: routes{}}
 	for _, some := range []routes{
+		g.statusRoutes(),
 		g.writeRoutes(),
 	} {
 		maps.Copy(g.routes, some)
