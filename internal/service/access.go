@@ -51,16 +51,16 @@ func (a Access) describe(log *slog.Logger, at Address) {
 }
 
 // ReloadTokens reads the tokens file again, if there is one, and logs the outcome. A bad file changes nothing.
-func (s *Service) ReloadTokens() error {
-	tokens := s.access.tokens
+func (d *door) ReloadTokens() error {
+	tokens := d.access.tokens
 	if tokens == nil {
 		return nil
 	}
 	err := tokens.Reload()
-	if s.tokensStale.Store(err != nil); err != nil {
-		s.log.Error("The tokens were not reloaded, and the old ones stay in force", "err", err)
+	if d.tokensStale.Store(err != nil); err != nil {
+		d.log.Error("The tokens were not reloaded, and the old ones stay in force", "err", err)
 		return err
 	}
-	s.log.Info("Reloaded the tokens", "tokens", tokens.Len())
+	d.log.Info("Reloaded the tokens", "tokens", tokens.Len())
 	return nil
 }

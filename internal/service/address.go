@@ -40,10 +40,10 @@ func (a Address) listen() (net.Listener, error) {
 }
 
 // URL returns where a client on this machine finds the service, with no slash at the end.
-func (s *Service) URL() string {
-	at := s.listener.Addr().(*net.TCPAddr)
+func (d *door) URL() string {
+	at := d.listener.Addr().(*net.TCPAddr)
 	scheme := "http://"
-	if s.access.web.tls {
+	if d.access.web.tls {
 		scheme = "https://"
 	}
 	if at.IP.IsUnspecified() {

@@ -51,3 +51,6 @@ func (f *failureLog) flush(log *slog.Logger) {
 		}
 	}
 }
+
+// forget drops the failures that a recovery met again. They were logged when they first happened.
+func (f *failureLog) forget() { f.flush(slog.New(slog.DiscardHandler)) }

@@ -9,32 +9,31 @@ import (
 
 // Reload reads the tokens file and the rule file again, and logs the outcome. Each applies wholly or not at all,
 // and apart from the other, so that a mistake in the rules never keeps a revoked token alive.
-func (s *Service) Reload() (catalog.Summary, error) {
-	s.reloading.Lock() // or an older reading of the files could be applied last
-	defer s.reloading.Unlock()
-	tokensErr := s.ReloadTokens()
+func (d *door) Reload() (catalog.Summary, error) {
+	d.reloading.Lock() // or an older reading of the files could be applied last
+	defer d.reloading.Unlock()
+	tokensErr := d.ReloadTokens()
 	if tokensErr != nil {
 		tokensErr = fmt.Errorf("the tokens were not reloaded: %w", tokensErr)
 	}
-	got, err := s.reloadRules()
+	got, err := d.reloadRules()
 	return got, errors.Join(err, tokensErr)
 }
 
-func (s *Service) reloadRules() (got catalog.Summary, err error) {
-	if s.rulesPath == "" {
+func (d *door) reloadRules() (got catalog.Summary, err error) {
+	if d.rulesPath == "" {
 		return got, nil
 	}
-	edit, err := catalog.ReadReload(s.rulesPath)
+	edit, err := catalog.ReadReload(d.rulesPath)
 	if err == nil {
-		got, err = s.machine.Edit(edit)
+		got, err = d.edit(edit)
 	}
-	if s.rulesStale.Store(err != nil); err != nil {
-		s.log.Error("The rules were not reloaded, and the old ones stay in force", "err", err.Error())
+	if d.rulesStale.Store(err != nil); err != nil {
+		d.log.Error("The rules were not reloaded, and the old ones stay in force", "err", err.Error())
 		return got, fmt.Errorf("the rules were not reloaded: %w", err)
 	}
-	s.hub.Sync()
-	s.warn(got.Warnings)
-	s.log.Info("Reloaded the rules", got.LogAttrs()...)
+	d.warn(got.Warnings)
+	d.log.Info("Reloaded the rules", got.LogAttrs()...)
 	return got, nil
 }
 
@@ -69,8 +68,8 @@ func (s *Service) startRules(rules catalog.Edit) error {
 	return err
 }
 
-func (s *Service) warn(warnings catalog.Problems) {
+func (d *door) warn(warnings catalog.Problems) {
 	for _, p := range warnings {
-		s.log.Warn(p.Message, "at", p.Position().String(), "hint", p.Hint)
+		d.log.Warn(p.Message, "at", p.Position().String(), "hint", p.Hint)
 	}
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +15,6 @@ import (
 )
 
 const (
-	checkEvery = 100 * time.Millisecond // whether a checkpoint is due
-	retryAfter = 10 * time.Second       // a checkpoint that failed
-
 	memoryHistory = 64 << 20 // the bytes of log that a service in memory keeps for all its streams
 	memorySegment = 4 << 20
 )
@@ -45,7 +41,7 @@ func (s *Service) recover(options machine.Options) (err error) {
 	if s.machine, err = machine.Open(s.store, options); err != nil {
 		return fmt.Errorf("cannot recover from %s: %w", s.storage.Path, err)
 	}
-	s.failures.flush(slog.New(slog.DiscardHandler)) // they were logged when they first happened
+	s.failures.forget()
 	if got := s.machine.StorageStats(); s.storage.inMemory() {
 		s.log.Info("Everything is in memory: rows, windows and results are lost when eddyq stops")
 	} else {
@@ -61,35 +57,6 @@ func (s *Service) backup() func(io.Writer) error {
 		return nil
 	}
 	return func(w io.Writer) error { return s.store.Backup(w, time.Now()) }
-}
-
-// keepStorage takes the checkpoints that come due, and tells when the log fails and recovers, until ctx ends.
-func (s *Service) keepStorage(ctx context.Context) {
-	ticker := time.NewTicker(checkEvery)
-	defer ticker.Stop()
-	var retry time.Time
-	for wasWritable := true; ; {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-		fault := s.machine.LogFault()
-		switch {
-		case fault != nil && wasWritable:
-			s.log.Error("Rows and changes are refused until the log can be written", "err", fault)
-		case fault == nil && !wasWritable:
-			s.log.Info("The log can be written again")
-		}
-		if wasWritable = fault == nil; time.Now().Before(retry) || !s.machine.CheckpointIsDue() {
-			continue
-		}
-		start := time.Now()
-		if err := s.machine.Checkpoint(); err != nil {
-			retry = time.Now().Add(max(retryAfter, 10*time.Since(start)))
-			s.log.Error("A checkpoint failed: nothing is lost, but the log grows until one succeeds", "err", err)
-		}
-	}
 }
 
 // closeStorage takes a last checkpoint, so that the next start has no log to apply.

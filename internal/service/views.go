@@ -15,17 +15,17 @@ const (
 )
 
 // tendViews does for all views what no row or request prompts, until ctx ends.
-func (s *Service) tendViews(ctx context.Context) {
+func (c *core) tendViews(ctx context.Context) {
 	restart, sweep := time.NewTicker(restartViewsEvery), time.NewTicker(sweepViewsEvery)
 	defer restart.Stop()
 	defer sweep.Stop()
 	for {
 		select {
 		case <-restart.C:
-			s.restartViews()
+			c.restartViews()
 		case <-sweep.C:
-			if err := s.machine.SweepViews(); err != nil {
-				s.log.Error("Cannot free the views' old results", "err", err)
+			if err := c.machine.SweepViews(); err != nil {
+				c.log.Error("Cannot free the views' old results", "err", err)
 			}
 		case <-ctx.Done():
 			return
@@ -33,12 +33,12 @@ func (s *Service) tendViews(ctx context.Context) {
 	}
 }
 
-func (s *Service) restartViews() {
-	switch names, err := s.machine.RestartViews(); {
+func (c *core) restartViews() {
+	switch names, err := c.machine.RestartViews(); {
 	case errors.Is(err, machine.ErrNotLogged): // the full disk is reported already, and they are tried again
 	case err != nil:
-		s.log.Error("Cannot restart views", "views", len(names), "err", err)
+		c.log.Error("Cannot restart views", "views", len(names), "err", err)
 	case len(names) > 0:
-		s.log.Info("Restarted views, by auto_restart", "views", len(names), "first", strings.Join(names[:min(len(names), 10)], ","))
+		c.log.Info("Restarted views, by auto_restart", "views", len(names), "first", strings.Join(names[:min(len(names), 10)], ","))
 	}
 }

@@ -47,25 +47,25 @@ func readWebConfig(path string) (c web.Config, err error) {
 }
 
 // serve answers requests until the server is shut down.
-func (s *Service) serve(server *http.Server) error {
-	log := slog.New(toolkitLog{s.log.Handler()})
+func (d *door) serve(server *http.Server) error {
+	log := slog.New(toolkitLog{d.log.Handler()})
 	server.ErrorLog = slog.NewLogLogger(log.Handler(), slog.LevelWarn)
-	if s.access.web.users {
-		server.Handler = s.requireUsers(server.Handler)
+	if d.access.web.users {
+		server.Handler = d.requireUsers(server.Handler)
 	}
-	defer s.listener.Close() // the toolkit leaves it open if the file has gone bad
-	if err := web.Serve(s.listener, server, &web.FlagConfig{WebConfigFile: &s.access.web.path}, log); !errors.Is(err, http.ErrServerClosed) {
+	defer d.listener.Close() // the toolkit leaves it open if the file has gone bad
+	if err := web.Serve(d.listener, server, &web.FlagConfig{WebConfigFile: &d.access.web.path}, log); !errors.Is(err, http.ErrServerClosed) {
 		return errors.New(redact(err.Error()))
 	}
 	return http.ErrServerClosed
 }
 
 // requireUsers keeps a service shut if its file loses its users, when the toolkit would let everyone in.
-func (s *Service) requireUsers(next http.Handler) http.Handler {
+func (d *door) requireUsers(next http.Handler) http.Handler {
 	const refusal = "the web configuration has lost its basic_auth_users: restore them, or restart eddyq without them"
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _, named := r.BasicAuth()
-		if c, err := readWebConfig(s.access.web.path); named && err == nil && len(c.Users) > 0 {
+		if c, err := readWebConfig(d.access.web.path); named && err == nil && len(c.Users) > 0 {
 			next.ServeHTTP(w, r)
 			return
 		}
