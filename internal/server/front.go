@@ -53,7 +53,7 @@ func (s *Server) front(r route) handler {
 // untilDrained ends a request when the server stops, as it may be a follower.
 func (s *Server) untilDrained(handle handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		ctx, cancel := context.WithCancelCause(r.Context())
+		ctx, cancel := context.WithCancelCause(context.WithValue(r.Context(), senderKey{}, Sender{s, w, r}))
 		defer cancel(nil)
 		defer context.AfterFunc(s.drained, func() { cancel(errStopping) })()
 		return handle(w, r.WithContext(ctx))

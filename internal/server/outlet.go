@@ -13,6 +13,8 @@ const (
 
 	// lastCall is how long a reader has to take the rest of its answer, once the server has drained.
 	lastCall = 2 * time.Second
+
+	writeSize = 64 << 10 // about how much a client must take within the patience
 )
 
 // An outlet writes a long answer, and fails once its client has stopped taking it. The time is allowed afresh
@@ -64,7 +66,7 @@ func (o *outlet) write(text []byte) error {
 
 // spill writes text once there is enough of it, and returns what is left.
 func (o *outlet) spill(text []byte) ([]byte, error) {
-	if len(text) < 64<<10 {
+	if len(text) < writeSize {
 		return text, nil
 	}
 	return text[:0], o.write(text)

@@ -6,27 +6,59 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/eddyq/eddyq/internal/server/results"
+	"github.com/eddyq/eddyq/internal/views"
 )
 
-// A resultReader is a place in the results that are kept in memory, or in those that a view has stored.
-type resultReader interface {
+// PlaceHeader is the header of an answer of results that says where it begins, as a value for after.
+const PlaceHeader = "Eddyq-Place"
+
+// A resultSource gives results as text. Its methods mean what those of [results.Reader] do.
+type resultSource interface {
 	Read(dst []byte) (text []byte, more bool)
-	Place() uint64
 	Ended() bool
 	Err() error
 	Woken() <-chan struct{}
 }
 
+// A resultReader is a place in the results that are kept in memory, or in those that a view has stored.
+type resultReader interface {
+	resultSource
+	Place() uint64
+}
+
+// A CursorReader is a place in some results that need not be a number.
+type CursorReader interface {
+	resultSource
+	Cursor() string
+}
+
+type numbered struct{ resultReader }
+
+func (n numbered) Cursor() string { return strconv.FormatUint(n.Place(), 10) }
+
 // send writes a reader's results until they end, ctx ends or the server stops.
 func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Request, reader resultReader, want results.Selection) {
+	start := reader.Place()
+	if want.After != nil {
+		start = *want.After
+	} else if stored, ok := reader.(*views.Reader); ok && stored.Fresh() {
+		start = 0 // after the number before its first result, a reader would be told of the last rewrite
+	}
+	w.Header().Set(PlaceHeader, strconv.FormatUint(start, 10))
+	s.stream(ctx, w, r, numbered{reader}, want.Events, want.Follow && want.After == nil)
+}
+
+// stream is [Server.send] for any reader. One is unplaced if it follows, and its client did not say from where.
+func (s *Server) stream(ctx context.Context, w http.ResponseWriter, r *http.Request, reader CursorReader, events, unplaced bool) {
 	format := lineFormat
-	if want.Events {
+	if events {
 		format = eventFormat
 	}
 	w.Header().Add("Vary", "Accept")
@@ -36,7 +68,7 @@ func (s *Server) send(ctx context.Context, w http.ResponseWriter, r *http.Reques
 		return
 	}
 	// A browser that loses the connection before its first result needs a place to resume from.
-	if want.Events && want.Follow && want.After == nil && out.write(format.keepAlive(reader.Place())) != nil {
+	if events && unplaced && out.write(format.keepAlive(reader.Cursor())) != nil {
 		return
 	}
 	if !s.pump(ctx, out, reader, format) {
@@ -59,7 +91,7 @@ func newFlushLimiter(perSecond int) *rate.Limiter {
 }
 
 // pump copies results to the client as they come. It reports whether the client took them all.
-func (s *Server) pump(ctx context.Context, out *outlet, reader resultReader, format *resultFormat) bool {
+func (s *Server) pump(ctx context.Context, out *outlet, reader CursorReader, format *resultFormat) bool {
 	// The server's stop comes through the follower's own channel, as one that all waited on would be a lock that all took.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -83,7 +115,7 @@ func (s *Server) pump(ctx context.Context, out *outlet, reader resultReader, for
 		case <-reader.Woken():
 		case <-ctx.Done():
 		case <-pulse.C:
-			if out.write(format.keepAlive(reader.Place())) != nil || out.conn.Flush() != nil {
+			if out.write(format.keepAlive(reader.Cursor())) != nil || out.conn.Flush() != nil {
 				return false
 			}
 		}
@@ -93,7 +125,7 @@ func (s *Server) pump(ctx context.Context, out *outlet, reader resultReader, for
 // resultBuffers are shared, so that a follower holds none while it waits.
 var resultBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func copyResults(out *outlet, reader resultReader) (wrote bool, err error) {
+func copyResults(out *outlet, reader CursorReader) (wrote bool, err error) {
 	text := resultBuffers.Get().(*[]byte)
 	defer resultBuffers.Put(text)
 	for more := true; more && err == nil; {
@@ -107,7 +139,7 @@ func copyResults(out *outlet, reader resultReader) (wrote bool, err error) {
 // A resultFormat is what a stream of results holds besides them.
 type resultFormat struct {
 	contentType string
-	keepAlive   func(place uint64) []byte
+	keepAlive   func(place string) []byte
 	farewell    func(failure error) []byte // for when there will never be more
 }
 
@@ -115,7 +147,7 @@ var (
 	// JSON may begin with a space, while a blank line would trip a client that parses every line.
 	lineFormat = &resultFormat{
 		contentType: linesType,
-		keepAlive:   func(uint64) []byte { return []byte(" ") },
+		keepAlive:   func(string) []byte { return []byte(" ") },
 		farewell: func(failure error) []byte {
 			if failure == nil {
 				return nil
@@ -126,7 +158,7 @@ var (
 	// An id with no data raises no event, but is where a browser resumes. It would do so for ever if not told of the end.
 	eventFormat = &resultFormat{
 		contentType: eventsType,
-		keepAlive:   func(place uint64) []byte { return fmt.Appendf(nil, ": keep-alive\nid: %d\n\n", place) },
+		keepAlive:   func(place string) []byte { return fmt.Appendf(nil, ": keep-alive\nid: %s\n\n", place) },
 		farewell: func(failure error) []byte {
 			return append(appendFailure([]byte("event: end\ndata: "), failure), "\n\n"...)
 		},

@@ -165,6 +165,9 @@ func (r *Reader) end(dst []byte) []byte {
 // Place returns the seq that the reader has got to, counting the results that it left out.
 func (r *Reader) Place() uint64 { return r.place }
 
+// Fresh reports whether the reader starts with the oldest result, and has read nothing yet.
+func (r *Reader) Fresh() bool { return r.fresh }
+
 // Ended reports whether the last Read gave the last that there will be.
 func (r *Reader) Ended() bool { return r.ended }
 

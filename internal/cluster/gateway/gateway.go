@@ -36,6 +36,7 @@ func New(o Options) *Gateway {
 	for _, some := range []routes{
 		g.statusRoutes(),
 		g.writeRoutes(),
+		g.resultRoutes(),
 	} {
 		maps.Copy(g.routes, some)
 	}
