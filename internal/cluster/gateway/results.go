@@ -98,7 +98,7 @@ func (g *Gateway) read(w http.ResponseWriter, r *http.Request, want reading) err
 
 	strands := g.strands(r, want)
 	if err := openAll(asking, stopAsking, strands); err != nil {
-		if no, isRefusal := errors.AsType[refused](err); isRefusal {
+		if no, isRefusal := errors.AsType[declined](err); isRefusal {
 			no.write(w)
 			return nil
 		}

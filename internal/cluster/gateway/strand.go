@@ -37,10 +37,10 @@ type strand struct {
 	wake  func()
 }
 
-// A refused is a partition's refusal, as an error.
-type refused struct{ answer }
+// A declined is a partition's refusal, as an error.
+type declined struct{ answer }
 
-func (r refused) Error() string { return cmp.Or(errorIn(r.body), http.StatusText(r.status)) }
+func (r declined) Error() string { return cmp.Or(errorIn(r.body), http.StatusText(r.status)) }
 
 func errorIn(text []byte) string {
 	var said struct{ Error string }
@@ -69,7 +69,7 @@ func (s *strand) open(ctx context.Context) error {
 	if _ = got.Body.Close(); err != nil {
 		return fmt.Errorf("partition %d: %w", s.partition, cluster.ErrCut)
 	}
-	return refused{answer{got.StatusCode, got.Header, text}}
+	return declined{answer{got.StatusCode, got.Header, text}}
 }
 
 func (s *strand) close() {
@@ -108,7 +108,7 @@ func (s *strand) run(ctx, asking context.Context) error {
 			return asking.Err()
 		}
 		err := s.reopen(asking)
-		no, isRefusal := errors.AsType[refused](err)
+		no, isRefusal := errors.AsType[declined](err)
 		switch passes := err == nil || errors.Is(err, cluster.ErrCut) || no.status >= http.StatusInternalServerError; {
 		case no.status == http.StatusNotFound && s.follow:
 			return nil // its query was deleted meanwhile
