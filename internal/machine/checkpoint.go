@@ -18,7 +18,7 @@ type section struct {
 // sections lists the parts of a checkpoint that follow the catalog. They are read in this order, so each may rely on those before it.
 // One that an older checkpoint lacks is not called.
 func (m *Machine) sections() []section {
-	return []section{
+	all := []section{
 		{"place", m.transferPlace},
 		{"ledgers", m.transferLedgers},
 		{"files", m.transferFiles},
@@ -30,6 +30,10 @@ func (m *Machine) sections() []section {
 		{"views", m.transferViews},
 		{"sinks", m.transferSinks},
 	}
+	if m.options.Share.InCluster() {
+		all = append(all, section{"orders", m.transferOrders})
+	}
+	return all
 }
 
 // mayCheckpoint reports whether all of the machine's state can be saved as it stands. While it cannot,

@@ -63,10 +63,16 @@ func (m *Machine) check(e catalog.Edit) (*checkedEdit, error) {
 func (c edit) apply(m *Machine) error {
 	ch := c.checked
 	// These are the last things that can refuse the change, and they alter nothing.
-	carried, err := m.carry(ch.Successions)
+	carried, err := m.carry(ch.Successions, nil)
 	if err = cmp.Or(err, m.checkViews(&c.Edit, ch.Change)); err != nil {
 		return err
 	}
+	return c.enact(m, carried)
+}
+
+// enact makes a change that is past refusing.
+func (c edit) enact(m *Machine, carried [][]*plan.Instances) (err error) {
+	ch := c.checked
 	m.restartViews(&c.Edit, ch.Change)
 	for _, s := range slices.Concat(ch.Renewed, ch.Gone.Sources) {
 		m.trim(&m.ledgers.of(s.Name).history, m.catalog.Source(s.Name))
@@ -103,7 +109,7 @@ func (c edit) apply(m *Machine) error {
 }
 
 // carry returns, for each template that is replaced, the running instances that the edit leaves to its successor.
-func (m *Machine) carry(successions []catalog.Succession) ([][]*plan.Instances, error) {
+func (m *Machine) carry(successions []catalog.Succession, elsewhere Retired) ([][]*plan.Instances, error) {
 	carried := make([][]*plan.Instances, len(successions))
 	for i, s := range successions {
 		old := m.engineOf(s.Old.Name).Query(s.Old.Name)
@@ -115,7 +121,7 @@ func (m *Machine) carry(successions []catalog.Succession) ([][]*plan.Instances, 
 			if cause, _ := old.Retired(instance); cause != 0 || !old.Has(instance) {
 				continue
 			}
-			if id := old.InstanceID(instance); !given[string(id)] && !s.Withdraws(id) {
+			if id := old.InstanceID(instance); !given[string(id)] && !s.Withdraws(id) && !elsewhere.has(s.Old.Name, id) {
 				rows.Add(id, old.Params(instance), old.Tags(instance))
 				count++
 			}

@@ -60,6 +60,9 @@ func (m *Machine) readHistory(from, to uint64, most int, wants func(s *catalog.S
 // decodePast gives no Source for a record of another kind, or one that is not wanted or was refused.
 func (m *Machine) decodePast(data []byte, position uint64, rows *column.Batch, wants func(*catalog.Source, uint64) bool) (pastInput, error) {
 	k, now, body, err := decode(data)
+	if k == kindOrder {
+		k = new(obey).transferHead(body)
+	}
 	if err != nil || k != kindRows && k != kindAdvance {
 		return pastInput{}, err
 	}

@@ -95,7 +95,7 @@ func (c offer) apply(m *Machine) (got outcome) {
 		m.ledgers.of(c.Source.Name).mark(c.Marks)
 	}
 	if c.Key.Name != "" {
-		m.remember(&m.ledgers.of(c.Source.Name).keys, c.Key, &got.Receipt, c.bad.Count)
+		m.remember(c.Source.Name, c.Key, &got.Receipt, c.bad.Count)
 	}
 	return got
 }

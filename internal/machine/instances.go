@@ -46,19 +46,24 @@ func (m *Machine) openTemplate(name string) (*catalog.Query, error) {
 // PostInstances adds, replaces and removes instances of a template, as [catalog.Query.ReadPosted] reads them from text:
 // all of them, or none. Rows flow on while it is read.
 func (m *Machine) PostInstances(template string, text []byte) (Tally, error) {
+	c, err := m.readInstances(template, text)
+	if err != nil {
+		return Tally{}, err
+	}
+	got, err := submit[tallied](m, c)
+	return got.Tally, cmp.Or(err, got.err)
+}
+
+func (m *Machine) readInstances(template string, text []byte) (postInstances, error) {
 	m.mu.Lock()
 	q, err := m.openTemplate(template)
 	limits := m.catalog.Limits
 	m.mu.Unlock()
 	if err != nil {
-		return Tally{}, err
+		return postInstances{}, err
 	}
 	posted, err := q.ReadPosted(text, limits)
-	if err != nil {
-		return Tally{}, err
-	}
-	got, err := submit[tallied](m, postInstances{template: template, text: text, readFor: q, limits: limits, read: posted})
-	return got.Tally, cmp.Or(err, got.err)
+	return postInstances{template: template, text: text, readFor: q, limits: limits, read: posted}, err
 }
 
 // DeleteInstance removes one instance of a template, as a row with _op "-" does in [Machine.PostInstances].

@@ -83,7 +83,7 @@ const maxPooled = 4 << 20 // a larger record is left to the collector
 func commit[R any, C command[R]](m *Machine, c C) (got R, err error) {
 	e := entries.Get().(*entry)
 	e.data, e.apply = encode(e.data, any(&c).(record)), func() { got = c.apply(m) }
-	if rows, ok := any(&c).(*offer); ok {
+	if rows, ok := any(&c).(interface{ stamps() int64 }); ok {
 		e.stamps = rows.stamps()
 	}
 	m.journal.pass(m, e)

@@ -44,21 +44,28 @@ type keyring struct {
 func (m *Machine) Recall(source, key string) *Memo {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	l := m.ledgers.byName[strings.ToLower(source)]
-	if l == nil {
-		return nil
+	memo := m.orders.brief.byName[key]
+	if l := m.ledgers.byName[strings.ToLower(source)]; l != nil && memo == nil {
+		memo = l.keys.byName[key]
 	}
-	if memo := l.keys.byName[key]; memo != nil && !m.hasExpired(memo, int64(m.tickNow())) {
+	if memo != nil && !m.hasExpired(memo, int64(m.tickNow())) {
 		return memo
 	}
 	return nil
 }
 
 func (m *Machine) hasExpired(memo *Memo, now int64) bool {
+	if isBrief(memo.Name) {
+		return now-memo.at >= int64(BriefKeyAge)
+	}
 	return now-memo.at >= int64(cmp.Or(m.options.KeyAge, defaultKeyAge))
 }
 
-func (m *Machine) remember(k *keyring, key Key, got *engine.Receipt, rejected int) {
+func (m *Machine) remember(source string, key Key, got *engine.Receipt, rejected int) {
+	k := &m.orders.brief
+	if !isBrief(key.Name) {
+		k = &m.ledgers.of(source).keys
+	}
 	k.add(&Memo{key, got.Accepted, got.Late, got.Pending, rejected, got.Started, got.Watermark, m.now})
 	m.forgetKeys(k)
 }
@@ -72,7 +79,11 @@ func (k *keyring) add(memo *Memo) {
 
 // forgetKeys drops the memos that are too many or too old.
 func (m *Machine) forgetKeys(k *keyring) {
-	for len(k.order) > cmp.Or(m.options.Keys, defaultKeys) || len(k.order) > 0 && m.hasExpired(k.order[0], m.now) {
+	most := cmp.Or(m.options.Keys, defaultKeys)
+	if k == &m.orders.brief { // to forget one early could apply its rows twice
+		most = len(k.order)
+	}
+	for len(k.order) > most || len(k.order) > 0 && m.hasExpired(k.order[0], m.now) {
 		if oldest := k.order[0]; k.byName[oldest.Name] == oldest {
 			delete(k.byName, oldest.Name)
 		}

@@ -99,6 +99,7 @@ type Machine struct {
 	heirs    map[*catalog.Query]heir // during an edit, the queries that replace others
 	rejected map[string]uint64
 	ledgers  ledgers
+	orders   orders
 	now      int64     // the latest tick
 	arrived  time.Time // of the rows being applied, if their latency is wanted
 

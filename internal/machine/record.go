@@ -28,6 +28,9 @@ const (
 
 	kindStep   kind = 20
 	kindReview kind = 21
+
+	kindOrder kind = 30 // only in a cluster; it holds a record of another kind
+	kindVoid  kind = 31 // only within that
 )
 
 // replayerOf returns what applies a record of a kind again, or nil.
@@ -65,6 +68,8 @@ func replayerOf(k kind) func(*Machine, *snap.Coder) error {
 		return replay[done, shed]
 	case kindSettle:
 		return replay[done, settle]
+	case kindOrder:
+		return replay[done, obey]
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (s *Server) postAdvance(w http.ResponseWriter, r *http.Request) error {
 	if to > s.options.Now().UnixNano() && to-s.options.Now().UnixNano() > int64(t.Limits.TimeAhead) {
 		return refusalf(http.StatusBadRequest, "to: %s is too far in the future (%s)", literal.AppendTimestamp(nil, to), aheadHint(t.Limits))
 	}
-	got, err := s.options.Machine.Advance(t.Source, to)
+	got, err := s.changer.Advance(r.Context(), t.Source, to)
 	switch {
 	case errors.Is(err, machine.ErrNoEventTime):
 		return refusalf(http.StatusConflict, "the stream %q has no time column, so it follows the server's clock: %v", t.Source.Name, err)

@@ -55,7 +55,7 @@ func writeSummary(w http.ResponseWriter, got catalog.Summary) {
 }
 
 func (s *Server) edit(w http.ResponseWriter, r *http.Request, e catalog.Edit) error {
-	got, err := s.options.Machine.Edit(e)
+	got, err := s.changer.Edit(r.Context(), e)
 	if e.Verb == catalog.Delete && errors.Is(err, catalog.ErrUnknown) {
 		return s.unknown(e.Kind, e.Name)
 	} else if err != nil {
@@ -75,22 +75,27 @@ func (s *Server) catchUp(r *http.Request, queries ...string) error {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(s.draining, cancel)()
-	return s.options.Machine.CatchUp(ctx, queries...)
+	return s.changer.CatchUp(ctx, queries...)
 }
 
 // answerChange answers once the queries that a change started have worked through their history.
 func (s *Server) answerChange(w http.ResponseWriter, r *http.Request, got catalog.Summary) error {
 	if err := s.catchUp(r, slices.Concat(got.Created, got.Replaced)...); err != nil {
-		got.Warnings = append(got.Warnings, catalog.Problem{
-			File: "body", Warning: true, Message: "the change is in force, but its queries are still catching up with history",
-			Hint: "they go on by themselves, after a restart too; the wait ended with: " + err.Error(),
-		})
+		got.Warnings = append(got.Warnings, StillCatchingUp(err))
 	}
 	if len(got.Replaced) > 0 {
 		s.options.Machine.Tick() // a relation that needed no history gives its difference at its first instant
 	}
 	writeSummary(w, got)
 	return nil
+}
+
+// StillCatchingUp is the warning for a change whose wait for history ended early.
+func StillCatchingUp(cause error) catalog.Problem {
+	return catalog.Problem{
+		File: "body", Warning: true, Message: "the change is in force, but its queries are still catching up with history",
+		Hint: "they go on by themselves, after a restart too; the wait ended with: " + cause.Error(),
+	}
 }
 
 // withText is [Server.withBody] for YAML or SQL, which unlike rows is never compressed.

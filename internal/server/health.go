@@ -23,7 +23,7 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) error {
 		}
 	}
 	if err := s.options.Machine.LogFault(); errors.Is(err, machine.ErrNotLogged) {
-		return notLogged(http.StatusServiceUnavailable, err)
+		return s.notLogged(http.StatusServiceUnavailable, err)
 	} else if err != nil {
 		return refusalf(http.StatusServiceUnavailable, "%v", err)
 	}
@@ -35,7 +35,10 @@ func getNoCluster(http.ResponseWriter, *http.Request) error {
 	return refusalf(http.StatusNotFound, "this is a single machine, and no cluster: start each node of one with eddyq serve --cluster.nats-url")
 }
 
-func notLogged(status int, err error) *refusal {
+func (s *Server) notLogged(status int, err error) *refusal {
+	if s.options.Writer != nil || s.options.Gateway != nil {
+		return comeBack(status, "%v (see that JetStream is up and has room, and that the nodes' own disks do; eddyq then goes on by itself)", err)
+	}
 	return comeBack(status, "%v (make room on the disk of --storage.path, or mend it; eddyq then goes on by itself)", err)
 }
 

@@ -42,7 +42,7 @@ func (s *Server) postParams(w http.ResponseWriter, r *http.Request) error {
 		if err := s.awaitTemplate(r); err != nil {
 			return err
 		}
-		got, err := s.options.Machine.PostInstances(r.PathValue("name"), text)
+		got, err := s.changer.PostInstances(r.Context(), r.PathValue("name"), text)
 		if err != nil {
 			return s.explainChange(r, err)
 		}
@@ -55,7 +55,7 @@ func (s *Server) deleteParam(w http.ResponseWriter, r *http.Request) error {
 	if err := s.awaitTemplate(r); err != nil {
 		return err
 	}
-	got, err := s.options.Machine.DeleteInstance(r.PathValue("name"), r.PathValue("id"))
+	got, err := s.changer.DeleteInstance(r.Context(), r.PathValue("name"), r.PathValue("id"))
 	if err != nil {
 		return s.explainChange(r, err)
 	} else if got.Removed == 0 {

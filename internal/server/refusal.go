@@ -40,7 +40,7 @@ const (
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	answer, ok := errors.AsType[*refusal](err)
 	if errors.Is(err, machine.ErrNotLogged) {
-		answer, ok = notLogged(http.StatusInsufficientStorage, err), true
+		answer, ok = s.notLogged(http.StatusInsufficientStorage, err), true
 	} else if errors.Is(err, machine.ErrSinkFull) {
 		answer, ok = &refusal{status: http.StatusTooManyRequests, retry: true, Message: err.Error()}, true
 	}

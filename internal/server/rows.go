@@ -61,9 +61,14 @@ func (s *Server) postRows(kind string) handler {
 		if err := checkBody(r, int64(in.limits.RequestSize)); err != nil {
 			return err
 		}
-		answer, err := s.once(w, r, inlet, in.limits.RequestSize, func(text io.Reader, key func() machine.Key) (receipt, error) {
-			return s.applyRows(in, text, key, &held, arrived)
-		})
+		var answer receipt
+		if s.options.Writer != nil {
+			answer, err = s.passRows(w, r, in, &held, arrived)
+		} else {
+			answer, err = s.once(w, r, inlet, in.limits.RequestSize, func(text io.Reader, key func() machine.Key) (receipt, error) {
+				return s.applyRows(in, text, key, &held, arrived)
+			})
+		}
 		if err == nil {
 			writeJSON(w, http.StatusOK, answer)
 		}
@@ -85,9 +90,8 @@ func (s *Server) applyRows(in *intake, text io.Reader, key func() machine.Key, h
 	m, body := s.options.Machine, in.take()
 	defer in.release(body)
 	if err := s.parse(in, body, text, held); err != nil {
-		if fault, ok := errors.AsType[*codec.Error](err); ok && fault.Line > 0 {
-			// The request is refused, even if its source has gone.
-			_, _ = m.Offer(machine.Input{Source: in.source}, machine.BadRows{Count: 1, Last: []*codec.Error{fault}})
+		if bad := blame(err); bad.Count > 0 {
+			_, _ = m.Offer(machine.Input{Source: in.source}, bad) // the request is refused, even if its source has gone
 		}
 		return receipt{}, in.explainFault(err)
 	}
@@ -104,6 +108,14 @@ func (s *Server) applyRows(in *intake, text io.Reader, key func() machine.Key, h
 	answer := newReceipt(got)
 	answer.Rejected, answer.FirstRejected = body.rejected, firstRejected
 	return answer, err
+}
+
+// blame returns the row that a body was refused for, if any.
+func blame(err error) machine.BadRows {
+	if fault, ok := errors.AsType[*codec.Error](err); ok && fault.Line > 0 {
+		return machine.BadRows{Count: 1, Last: []*codec.Error{fault}}
+	}
+	return machine.BadRows{}
 }
 
 // stale is the refusal of a request that was read for a declaration that has gone.

@@ -40,6 +40,7 @@ type Options struct {
 
 	Gateway Gateway      // nil unless the server is the front of a cluster's node
 	Ready   func() error // unless nil, why such a node takes no rows
+	Writer  Writer       // nil unless the machine is a partition, whose changes are for the whole cluster
 
 	Reload func() (catalog.Summary, error) // for POST /-/reload
 	Backup func(io.Writer) error           // for GET /v1/backup; nil if nothing is kept on disk
@@ -57,6 +58,7 @@ type Options struct {
 // A Server answers HTTP requests.
 type Server struct {
 	options Options
+	changer changer
 	routes  []route
 	mux     *http.ServeMux
 	traffic traffic
@@ -90,6 +92,9 @@ func New(o Options) *Server {
 		o.Connectors = new(hub.Hub)
 	}
 	s := &Server{options: o, mux: http.NewServeMux(), workers: make(chan struct{}, max(o.Workers, 1))}
+	if s.changer = o.Writer; o.Writer == nil {
+		s.changer = alone{o.Machine}
+	}
 	s.flushes, s.watcher = newFlushLimiter(o.Flushes), watch.New(o.Machine, o.Now)
 	s.queue.limit, s.queue.capacity = o.Limits.QueueRequests, o.Limits.QueueBytes
 	s.draining, s.stop.writes = context.WithCancel(context.Background())

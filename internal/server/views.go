@@ -37,7 +37,7 @@ func (s *Server) alterView(action catalog.Action) handler {
 		if err != nil {
 			return err
 		}
-		got, err := s.options.Machine.Edit(e)
+		got, err := s.changer.Edit(r.Context(), e)
 		if err != nil {
 			if refusal, ok := errors.AsType[*catalog.Refusal](err); ok {
 				refusal.At = catalog.Position{} // the client wrote no statement
