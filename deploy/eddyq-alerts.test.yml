@@ -14,7 +14,7 @@ tests:
           - exp_labels: {severity: critical, instance: sick, job: eddyq}
             exp_annotations:
               summary: eddyq on sick does not answer.
-              description: No rule is running, or it is still recovering. See `journalctl -u eddyq`.
+              description: It is not running, or it is still recovering. See `journalctl -u eddyq`.
 
   - interval: 1m
     input_series:
@@ -27,7 +27,7 @@ tests:
           - exp_labels: {severity: critical, instance: sick}
             exp_annotations:
               summary: eddyq on sick refuses rows, as it cannot write its log.
-              description: The disk is probably full. It takes rows again once there is room.
+              description: Its disk, or in a cluster JetStream, is probably full. It takes rows again once there is room.
 
   - interval: 1m
     input_series:
@@ -242,3 +242,72 @@ tests:
             exp_annotations:
               summary: The sink a on sick had results refused.
               description: Its route …/refused lists them, with their reasons.
+
+  # In a cluster, it is a job that is sick or well.
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_cluster_connected{job="sick",instance="a"}', values: 1x40}
+      - {series: 'eddyq_cluster_connected{job="sick",instance="b"}', values: 1x40}
+      - {series: 'eddyq_cluster_partitions{job="sick",instance="a",state="unowned"}', values: 0x9 2x30}
+      - {series: 'eddyq_cluster_partitions{job="sick",instance="a",state="loading"}', values: 0x9 1x30}
+      - {series: 'eddyq_cluster_partitions{job="sick",instance="a",state="serving"}', values: 8x9 5x30}
+      - {series: 'eddyq_cluster_partitions{job="sick",instance="b",state="unowned"}', values: 0x9 2x30}
+      - {series: 'eddyq_cluster_connected{job="well",instance="c"}', values: 1x39 0}
+      - {series: 'eddyq_cluster_partitions{job="well",instance="c",state="unowned"}', values: 0x38 4 4}
+      - {series: 'eddyq_cluster_connected{job="well",instance="cut"}', values: 1x9 0x30}
+      - {series: 'eddyq_cluster_partitions{job="well",instance="cut",state="unowned"}', values: 0x9 4x30}
+    alert_rule_test:
+      - alertname: EddyqPartitionsNotServed
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: sick}
+            exp_annotations:
+              summary: "Partitions of sick that have no owner, or are still loading: 3."
+              description: Their rows are refused, and so are reads of the whole cluster. See GET /v1/cluster, and the nodes' logs.
+      - alertname: EddyqNodeCutOff
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: well, instance: cut}
+            exp_annotations:
+              summary: eddyq on cut cannot reach JetStream.
+              description: The nodes that can will take its partitions. Check the network, and that most NATS servers are up.
+
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_cluster_hand_overs_total{job="sick",instance="a",reason="expired"}', values: 0x7 1x19 2x12}
+      - {series: 'eddyq_cluster_hand_overs_total{job="sick",instance="b",reason="failed"}', values: 0x17 1x22}
+      - {series: 'eddyq_cluster_hand_overs_total{job="well",instance="c",reason="expired"}', values: 0x7 100x32}
+      - {series: 'eddyq_cluster_hand_overs_total{job="well",instance="c",reason="stopped"}', values: 0+1x40}
+    alert_rule_test:
+      - alertname: EddyqHandOversRepeat
+        eval_time: 41m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: sick}
+            exp_annotations:
+              summary: Partitions of sick keep moving from nodes that fall silent or fail.
+              description: Look for a node that crashes, is starved or loses its network. GET /v1/cluster lists the hand-overs.
+
+  # Every partition has every query, and its own watermarks.
+  - interval: 1m
+    input_series:
+      - {series: 'eddyq_queries{instance="sick",partition="0",state="failed"}', values: 3x40}
+      - {series: 'eddyq_queries{instance="sick",partition="1",state="failed"}', values: 3x40}
+      - {series: 'eddyq_watermark_lag_seconds{instance="sick",partition="0",stream="trades"}', values: 0+60x40}
+      - {series: 'eddyq_watermark_lag_seconds{instance="sick",partition="1",stream="trades"}', values: 0+60x40}
+      - {series: 'eddyq_rows_total{instance="sick",partition="0",stream="trades",outcome="accepted"}', values: 7x40}
+      - {series: 'eddyq_rows_total{instance="sick",partition="1",stream="trades",outcome="accepted"}', values: 0x40}
+    alert_rule_test:
+      - alertname: EddyqQueriesFailed
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: sick, state: failed}
+            exp_annotations:
+              summary: "Failed queries on sick: 3."
+              description: They give no results until they are replaced. Their status and the log have the reason.
+      - alertname: EddyqWatermarkStalled
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: sick, partition: "0", stream: trades}
+            exp_annotations:
+              summary: Time has stopped for trades in partition 0 on sick.
+              description: Its windows and alerts wait for a later row. Check its sender, or give the stream an idle.

@@ -1,4 +1,5 @@
 # Prometheus's alerts on eddyq itself. `promtool test rules eddyq-alerts.test.yml` tests them.
+# In a cluster, a fault that all of a node's partitions share gives one alert, and not one for each.
 
 groups:
   - name: eddyq
@@ -9,25 +10,25 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: eddyq on {{ $labels.instance }} does not answer.
-          description: No rule is running, or it is still recovering. See `journalctl -u eddyq`.
+          description: It is not running, or it is still recovering. See `journalctl -u eddyq`.
 
       - alert: EddyqLogNotWritable
-        expr: eddyq_log_writable == 0
+        expr: min without (partition) (eddyq_log_writable) == 0
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: eddyq on {{ $labels.instance }} refuses rows, as it cannot write its log.
-          description: The disk is probably full. It takes rows again once there is room.
+          description: Its disk, or in a cluster JetStream, is probably full. It takes rows again once there is room.
 
       - alert: EddyqQueriesFailed
-        expr: eddyq_queries{state="failed"} > 0
+        expr: max without (partition) (eddyq_queries{state="failed"}) > 0
         labels: {severity: critical}
         annotations:
           summary: "Failed queries on {{ $labels.instance }}: {{ $value }}."
           description: They give no results until they are replaced. Their status and the log have the reason.
 
       - alert: EddyqViewsFailed
-        expr: eddyq_views{state="FAILED"} > 0
+        expr: max without (partition) (eddyq_views{state="FAILED"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -35,7 +36,7 @@ groups:
           description: GET /v1/views has the reason. Mend the cause, and rebuild them.
 
       - alert: EddyqCheckpointsFailing
-        expr: increase(eddyq_checkpoint_failures_total[15m]) > 0
+        expr: sum without (partition) (increase(eddyq_checkpoint_failures_total[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: eddyq on {{ $labels.instance }} could not write a checkpoint.
@@ -58,7 +59,7 @@ groups:
           description: A token that was removed from the file still works.
 
       - alert: EddyqStateNearBudget
-        expr: eddyq_state_bytes / eddyq_state_budget_bytes > 0.8
+        expr: max without (partition) (eddyq_state_bytes / eddyq_state_budget_bytes) > 0.8
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -74,7 +75,7 @@ groups:
           description: Rows come faster than it applies them. Look for unindexed queries, and send larger bodies.
 
       - alert: EddyqRowsRejected
-        expr: rate(eddyq_rows_total{outcome="rejected"}[5m]) > 0
+        expr: sum without (partition) (rate(eddyq_rows_total{outcome="rejected"}[5m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -83,8 +84,8 @@ groups:
 
       - alert: EddyqRowsLate
         expr: >-
-          rate(eddyq_rows_total{outcome="late"}[5m])
-          / ignoring (outcome) rate(eddyq_rows_total{outcome="accepted"}[5m]) > 0.01
+          sum without (partition, outcome) (rate(eddyq_rows_total{outcome="late"}[5m]))
+          / sum without (partition, outcome) (rate(eddyq_rows_total{outcome="accepted"}[5m])) > 0.01
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -92,16 +93,19 @@ groups:
           description: Only plain filters see them. Raise the stream's lateness.
 
       # A stream that is behind but moving, as in a replay of old rows, has a lag that does not grow with the clock.
+      # Each partition has its own watermarks, and one that has never had a row of a stream is left out.
       - alert: EddyqWatermarkStalled
-        expr: eddyq_watermark_lag_seconds > 900 and deriv(eddyq_watermark_lag_seconds[5m]) > 0.9
+        expr: >-
+          eddyq_watermark_lag_seconds > 900 and deriv(eddyq_watermark_lag_seconds[5m]) > 0.9
+          unless ignoring (outcome) eddyq_rows_total{outcome="accepted",partition!=""} == 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Time has stopped for {{ $labels.stream }} on {{ $labels.instance }}.
+          summary: Time has stopped for {{ $labels.stream }}{{ with $labels.partition }} in partition {{ . }}{{ end }} on {{ $labels.instance }}.
           description: Its windows and alerts wait for a later row. Check its sender, or give the stream an idle.
 
       - alert: EddyqSourceFailing
-        expr: eddyq_source_state{state="retrying"} == 1
+        expr: max without (partition) (eddyq_source_state{state="retrying"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -109,14 +113,14 @@ groups:
           description: GET /v1/sources has the error.
 
       - alert: EddyqSourceStopped
-        expr: eddyq_source_state{state="stopped"} == 1
+        expr: max without (partition) (eddyq_source_state{state="stopped"}) == 1
         labels: {severity: critical}
         annotations:
           summary: The source {{ $labels.source }} on {{ $labels.instance }} has stopped at a gap.
           description: Messages went before they were read. GET /v1/sources tells which.
 
       - alert: EddyqSinkFailing
-        expr: eddyq_sink_state{state="retrying"} == 1
+        expr: max without (partition) (eddyq_sink_state{state="retrying"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -124,7 +128,7 @@ groups:
           description: Its results wait in its queue. GET /v1/sinks has the error.
 
       - alert: EddyqSinkNearlyFull
-        expr: eddyq_sink_backlog_bytes / eddyq_sink_queue_limit_bytes > 0.8
+        expr: max without (partition) (eddyq_sink_backlog_bytes / eddyq_sink_queue_limit_bytes) > 0.8
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -132,15 +136,45 @@ groups:
           description: At its queue_size it drops results, or blocks all input.
 
       - alert: EddyqSinkDropping
-        expr: increase(eddyq_sink_dropped_total[15m]) > 0
+        expr: sum without (partition) (increase(eddyq_sink_dropped_total[15m])) > 0
         labels: {severity: critical}
         annotations:
           summary: The sink {{ $labels.sink }} on {{ $labels.instance }} is losing results.
           description: Its queue is full. Mend its receiver, or raise queue_size.
 
       - alert: EddyqSinkRefused
-        expr: increase(eddyq_sink_refused_total[15m]) > 0
+        expr: sum without (partition) (increase(eddyq_sink_refused_total[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: The sink {{ $labels.sink }} on {{ $labels.instance }} had results refused.
           description: Its route …/refused lists them, with their reasons.
+
+  # These take one job to be one cluster. A single machine has none of their series.
+  - name: eddyq-cluster
+    rules:
+      # Every node counts all the partitions, but one that is cut off may be wrong.
+      - alert: EddyqPartitionsNotServed
+        expr: >-
+          max by (job) (sum without (state) (eddyq_cluster_partitions{state!="serving"}) and eddyq_cluster_connected == 1) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partitions of {{ $labels.job }} that have no owner, or are still loading: {{ $value }}."
+          description: Their rows are refused, and so are reads of the whole cluster. See GET /v1/cluster, and the nodes' logs.
+
+      - alert: EddyqNodeCutOff
+        expr: eddyq_cluster_connected == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: eddyq on {{ $labels.instance }} cannot reach JetStream.
+          description: The nodes that can will take its partitions. Check the network, and that most NATS servers are up.
+
+      # One node's death moves each of its partitions once, so this counts the five-minute spans that had any such move.
+      - alert: EddyqHandOversRepeat
+        expr: >-
+          count_over_time((sum by (job) (increase(eddyq_cluster_hand_overs_total{reason=~"expired|failed"}[5m])) > 0)[1h:5m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: Partitions of {{ $labels.job }} keep moving from nodes that fall silent or fail.
+          description: Look for a node that crashes, is starved or loses its network. GET /v1/cluster lists the hand-overs.

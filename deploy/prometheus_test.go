@@ -5,6 +5,8 @@ package deploy
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
+	"net/http/httptest"
 	"net/url"
 	"os/exec"
 	"regexp"
@@ -12,6 +14,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/eddyq/eddyq/internal/cluster"
+	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/server"
+	"github.com/eddyq/eddyq/internal/stats"
+	"github.com/eddyq/eddyq/metrics"
 )
 
 func TestPromtoolPassesTheAlerts(t *testing.T) {
@@ -32,7 +40,8 @@ func TestEveryAlertIsTestedAndInTheManual(t *testing.T) {
 // testMonitoring has Prometheus scrape the service while it takes rows, until each query gives a number.
 func (in *installation) testMonitoring(t *testing.T) {
 	config := read(t, "prometheus.yml")
-	for old, ours := range map[string]string{matches(t, `targets: \["(.*)"\]`, config)[0]: in.address, "15s": "200ms"} {
+	node := serveNodeMetrics(t)
+	for old, ours := range map[string]string{matches(t, `targets: \["(.*)"\]`, config)[0]: in.address + `", "` + node, "15s": "200ms"} {
 		config = strings.Replace(config, old, ours, 1)
 	}
 	dir := t.TempDir()
@@ -57,11 +66,43 @@ func (in *installation) testMonitoring(t *testing.T) {
 		return ""
 	})
 
+	// A panel's legend does not tell one partition's series from another's, so it must merge them.
+	for _, q := range dashboardQueries(t, node) {
+		answer := fetch(t, "http://"+prometheus+"/api/v1/query?query="+url.QueryEscape(q.expr), "")
+		if strings.Contains(answer, `"partition":`) && !strings.Contains(q.legend, "{{partition}}") {
+			t.Errorf("%+v gives a series for each partition: %s", q, answer)
+		}
+	}
+
 	// The dashboard lists its instances by this series, which must tell what the command does.
 	version := matches(t, `^eddyq (\S+) `, run(t, in.root+"/eddyq", "--version"))[0]
 	if answer := fetch(t, "http://"+prometheus+"/api/v1/query?query=eddyq_build_info", ""); !strings.Contains(answer, `"version":"`+version+`"`) {
 		t.Errorf("the version is %s, but Prometheus has %s", version, answer)
 	}
+}
+
+// serveNodeMetrics gives the metrics of an idle node with two partitions, and returns their address.
+func serveNodeMetrics(t *testing.T) string {
+	own := metrics.Sources{
+		Stats: func() machine.Stats {
+			return machine.Stats{Snapshot: stats.Snapshot{Streams: []stats.Stream{{Name: "trades", Started: true}}}}
+		},
+		Storage: func() (none machine.StorageStats) { return none },
+		Server:  func() (none server.Stats) { return none },
+		Latency: new(metrics.Latency),
+	}
+	served := cluster.PartitionStatus{Owner: "a", State: cluster.Serving}
+	node := httptest.NewServer(metrics.NodeHandler(metrics.NodeSources{
+		Server: own.Server, Reloads: func() (none metrics.Reloads) { return none }, Now: time.Now,
+		Cluster: func() cluster.Status {
+			return cluster.Status{Self: "a", Connected: true, Partitions: []cluster.PartitionStatus{served, served}}
+		},
+		Partitions: func() []metrics.PartitionSources {
+			return []metrics.PartitionSources{{Index: 0, Sources: own}, {Index: 1, Sources: own}}
+		},
+	}, slog.New(slog.DiscardHandler)))
+	t.Cleanup(node.Close)
+	return node.Listener.Addr().String()
 }
 
 // A query must give a number, with the labels that its legend shows.
@@ -88,17 +129,26 @@ func (q query) isAnswered(answer string) bool {
 	return first.Value[1] != "NaN" && first.Value[1] != "+Inf"
 }
 
-func dashboardQueries(t *testing.T, instance string) (queries []query) {
-	var dashboard struct {
-		Panels []struct {
-			Title, Type string
-			Targets     []struct{ Expr, LegendFormat string }
-		}
+type panel struct {
+	Title, Type string
+	Targets     []struct{ Expr, LegendFormat string }
+	Panels      []panel // of the dashboard, or of a row that is collapsed
+}
+
+// within returns the panels at every depth.
+func (p panel) within() (all []panel) {
+	for _, inner := range p.Panels {
+		all = append(append(all, inner), inner.within()...)
 	}
+	return all
+}
+
+func dashboardQueries(t *testing.T, instance string) (queries []query) {
+	var dashboard panel
 	text := read(t, "grafana-dashboard.json")
 	check(t, json.Unmarshal([]byte(text), &dashboard))
-	variables := strings.NewReplacer("$instance", instance, "$__rate_interval", "1m")
-	for _, panel := range dashboard.Panels {
+	variables := strings.NewReplacer("$instance", instance, "$job", "eddyq", "$__rate_interval", "1m")
+	for _, panel := range dashboard.within() {
 		if len(panel.Targets) == 0 && panel.Type != "row" {
 			t.Errorf("the panel %q has no query", panel.Title)
 		}
@@ -106,8 +156,11 @@ func dashboardQueries(t *testing.T, instance string) (queries []query) {
 			queries = append(queries, query{variables.Replace(target.Expr), target.LegendFormat})
 		}
 	}
-	metric, label, _ := strings.Cut(matches(t, `label_values\((.*)\)`, text)[0], ", ")
-	return append(queries, query{metric, "{{" + label + "}}"})
+	for _, variable := range matches(t, `label_values\((.*)\)`, text) {
+		metric, label, _ := strings.Cut(strings.ReplaceAll(variable, `\"`, `"`), ", ")
+		queries = append(queries, query{variables.Replace(metric), "{{" + label + "}}"})
+	}
+	return queries
 }
 
 // alertSelectors returns the series that the alerts read. A misspelled one would be an alert that never fires.
