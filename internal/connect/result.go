@@ -17,9 +17,10 @@ type Result struct {
 	Number uint64    // in its sink's queue
 }
 
-// ID is the same each time that a result is sent, and differs between results even where seq has begun again.
-func (r *Result) ID() string {
-	return strconv.FormatInt(r.At.UnixNano(), 36) + "-" + strconv.FormatUint(r.Number, 36)
+// ID is the same each time that a result is sent, by whichever node. It differs between results even where seq has
+// begun again, and between partitions.
+func (r *Result) ID(from Seat) string {
+	return from.Own(strconv.FormatInt(r.At.UnixNano(), 36) + "-" + strconv.FormatUint(r.Number, 36))
 }
 
 // Fields are the parts of a result's line.

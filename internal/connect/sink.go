@@ -6,7 +6,7 @@ import (
 )
 
 // A Sink delivers results to an outside system. One goroutine calls it. It connects when it first needs to,
-// and again after a failure, reading its secrets afresh.
+// and again after a failure, reading its secrets afresh. It checks its [Seat] just before each thing that it sends.
 type Sink interface {
 	// Send delivers results in order, and returns how many the receiver has taken for good. It returns soon after ctx ends.
 	// If it takes fewer than all, the error says why not the next. The rest are then sent again, at once if there is no

@@ -49,7 +49,8 @@ type Batch struct {
 	// Rows of other partitions wait for one that is behind, however long it takes.
 	Behind int64
 	// Logged, unless nil, is called once the batch is durable: on any goroutine, in the order of its partition's batches,
-	// and perhaps after Read has returned. It must not wait.
+	// and perhaps after Read has returned. It must not wait. In a cluster, a batch that holds only other machines' rows
+	// and keeps its epoch needs nothing of the log, and its mark may follow later.
 	Logged func()
 }
 

@@ -88,7 +88,10 @@ func (m *Machine) enqueue(results *engine.Results) {
 			encoding = true
 			r.encoder.Reset(results)
 		}
-		r.line = r.encoder.Append(r.line[:0], i, to.seq)
+		if r.line = r.encoder.Append(r.line[:0], i, to.seq); m.options.Share.InCluster() {
+			tail, _ := r.encoder.Tail(i)
+			r.line = append(m.appendPartition(r.line[:len(r.line)-len(tail)]), tail...)
+		}
 		r.send(to, m.now)
 	}
 	m.commitQueues()
@@ -98,8 +101,16 @@ func (m *Machine) enqueue(results *engine.Results) {
 func (m *Machine) enqueueReleased(to *route, view string, seq uint64, text []byte) {
 	r := &m.sinks.routes
 	r.line = literal.AppendQuoted(append(r.line[:0], `{"query":`...), []byte(view))
-	r.line = append(strconv.AppendUint(append(r.line, `,"seq":`...), seq, 10), text...)
+	r.line = append(m.appendPartition(strconv.AppendUint(append(r.line, `,"seq":`...), seq, 10)), text...)
 	r.send(to, m.now)
+}
+
+// appendPartition adds what follows the seq in a cluster, where each partition counts for itself.
+func (m *Machine) appendPartition(line []byte) []byte {
+	if !m.options.Share.InCluster() {
+		return line
+	}
+	return strconv.AppendInt(append(line, `,"partition":`...), int64(m.options.Share.Index), 10)
 }
 
 func (r *routes) send(to *route, now int64) {

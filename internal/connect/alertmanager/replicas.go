@@ -31,10 +31,10 @@ type replicas struct {
 	log *slog.Logger
 }
 
-func newReplicas(settings *connectors.AlertmanagerSink, log *slog.Logger) replicas {
+func newReplicas(settings *connectors.AlertmanagerSink, seat connect.Seat, log *slog.Logger) replicas {
 	rs := replicas{log: log}
 	for _, url := range settings.URLs {
-		rs.all = append(rs.all, &replica{url: url, poster: poster.New(settings.HTTP)})
+		rs.all = append(rs.all, &replica{url: url, poster: poster.New(settings.HTTP, seat)})
 	}
 	return rs
 }

@@ -31,6 +31,7 @@ const (
 	defaultResend = time.Minute
 	resendsAhead  = 4 // how far off a firing alert's endsAt is
 	resendBatch   = 500
+	handOver      = time.Minute // for which a partition may have no owner, however short its resend, before its alerts lapse
 )
 
 // A Machine is the part of a [machine.Machine] that a sink reads.
@@ -46,6 +47,7 @@ type Sink struct {
 	machine  Machine
 	replicas replicas
 	resend   time.Duration
+	lasts    time.Duration // a firing alert, from when it is sent
 
 	table    map[string]alert // by key: what is firing, and what has resolved but is to be said again
 	forms    map[string]*form // by query. They outlast it until the next census, for its results that still wait.
@@ -55,11 +57,15 @@ type Sink struct {
 }
 
 // New returns a sink that has not connected.
-func New(name string, settings *connectors.AlertmanagerSink, m Machine, log *slog.Logger) *Sink {
-	return &Sink{
-		name: name, machine: m, replicas: newReplicas(settings, log), resend: cmp.Or(settings.Resend, defaultResend),
+func New(name string, settings *connectors.AlertmanagerSink, seat connect.Seat, m Machine, log *slog.Logger) *Sink {
+	s := &Sink{
+		name: name, machine: m, replicas: newReplicas(settings, seat, log), resend: cmp.Or(settings.Resend, defaultResend),
 		table: map[string]alert{}, forms: map[string]*form{},
 	}
+	if s.lasts = resendsAhead * s.resend; seat.InCluster() {
+		s.lasts = max(s.lasts, s.resend+handOver)
+	}
+	return s
 }
 
 // Close implements [connect.Sink]. What is firing stays so, for the sink or the process that comes next.
@@ -120,7 +126,7 @@ func (s *Sink) convert(results []connect.Result) (alerts []alert, refusal error)
 }
 
 func (s *Sink) post(ctx context.Context, alerts []alert) error {
-	alerts, lapse := slices.Clone(alerts), time.Now().Add(resendsAhead*s.resend)
+	alerts, lapse := slices.Clone(alerts), time.Now().Add(s.lasts)
 	for i := range alerts {
 		if a := &alerts[i]; a.isFiring() {
 			a.resolve(lapse)
@@ -191,7 +197,7 @@ func (s *Sink) resendAll(ctx context.Context) error {
 	}
 	missed := s.replicas.anyRests()
 	maps.DeleteFunc(s.table, func(_ string, a alert) bool {
-		return !a.isFiring() && (!missed || time.Since(a.EndsAt) > resendsAhead*s.resend)
+		return !a.isFiring() && (!missed || time.Since(a.EndsAt) > s.lasts)
 	})
 	return nil
 }

@@ -94,7 +94,7 @@ func (r *rig) restart(to ...*recorder) {
 	for _, each := range to {
 		settings.URLs = append(settings.URLs, each.url)
 	}
-	r.sink = alertmanager.New("am", settings, r, slog.New(slog.DiscardHandler))
+	r.sink = alertmanager.New("am", settings, connect.Seat{}, r, slog.New(slog.DiscardHandler))
 	r.Cleanup(r.sink.Close)
 }
 

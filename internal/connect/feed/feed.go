@@ -3,6 +3,9 @@
 //
 // The source's goroutine decodes each batch into a parcel, and queues that. A writer takes all that the merger lets go,
 // and offers it as one record. So a record is as large as what came while the one before was being synced.
+//
+// In a cluster each machine has a feed of its own over the whole source, and its writer sifts out the others' rows.
+// Here a partition is always one of the source's.
 package feed
 
 import (
@@ -23,6 +26,7 @@ type Options struct {
 	Settings *connectors.Source
 	Source   connect.Source
 	Monitor  *connect.Monitor
+	Seat     connect.Seat
 }
 
 // A Feed reads one source.
@@ -34,7 +38,7 @@ type Feed struct {
 
 // Stats describe a feed. The counts are since it started.
 type Stats struct {
-	Messages, Gaps uint64 // a message counts once it is logged
+	Messages, Gaps uint64 // a message counts once its rows are logged
 	Lag            int64  // what has not been logged yet: messages, or a file's bytes
 	Partitions     int
 }
@@ -43,10 +47,14 @@ type Stats struct {
 func New(o Options) *Feed { return &Feed{options: o} }
 
 // Run reads until ctx ends, and connects again after each failure. It logs what is ready before it returns.
+// It also ends once the machine has lost its log.
 func (f *Feed) Run(ctx context.Context) {
-	for stuck := false; ctx.Err() == nil; {
+	for stuck := false; f.options.Seat.Await(ctx); {
 		err := f.read(ctx, stuck)
-		if ctx.Err() != nil || errors.Is(err, machine.ErrStale) {
+		if errors.Is(err, machine.ErrLogLost) {
+			return
+		}
+		if ctx.Err() != nil || errors.Is(err, machine.ErrStale) || errors.Is(err, connect.ErrNotHeld) {
 			continue
 		}
 		state := connect.Retrying
@@ -65,6 +73,10 @@ func (f *Feed) read(ctx context.Context, stuck bool) error {
 	target := f.options.Machine.Target(f.options.Name)
 	if target.Source == nil {
 		return fmt.Errorf("there is no stream or table named %q", f.options.Name)
+	}
+	if !Reads(f.options.Seat.Share, target.Source) { // it has just lost its key
+		connect.Wait(ctx, longestPause)
+		return machine.ErrStale
 	}
 	r, err := newReading(f, target, stuck)
 	if err != nil {

@@ -32,6 +32,8 @@ type reading struct {
 	merger   merger
 	unseen   int   // bytes queued since the writer last took all that it could
 	unlogged int64 // in the unit of Stats.Lag
+	owed     int64 // likewise: others' messages, whose marks are in arrears
+	sifted   sifted
 }
 
 func newReading(f *Feed, target machine.Target, stuck bool) (*reading, error) {
@@ -171,5 +173,5 @@ func (r *reading) lag() (lag int64, partitions int) {
 			lag, partitions = lag+p.behind, partitions+1
 		}
 	}
-	return lag + r.unlogged, partitions
+	return lag + r.unlogged + r.owed, partitions
 }

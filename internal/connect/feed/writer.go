@@ -11,6 +11,7 @@ import (
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/machine"
+	shares "github.com/eddyq/eddyq/internal/partition"
 )
 
 // These bound the pauses while the machine takes no rows.
@@ -24,11 +25,18 @@ type writer struct {
 	next           []int32 // by place: the row of joined
 	input          machine.Input
 	bad            machine.BadRows
+
+	// For a cluster.
+	sieve   *sieve
+	arrears arrears
+	isNew   bool // whether the record has a mark with a new name or epoch
 }
 
 func newWriter(r *reading) *writer {
 	types := r.target.Source.Schema.Types()
-	return &writer{reading: r, joined: column.NewBatch(types...), merged: column.NewBatch(types...)}
+	return &writer{
+		reading: r, joined: column.NewBatch(types...), merged: column.NewBatch(types...), sieve: newSieve(r.options.Seat.Share, r.target.Source),
+	}
 }
 
 // run writes until ctx has ended and nothing more is ready.
@@ -43,7 +51,7 @@ func (w *writer) run(ctx context.Context) error {
 			timer.Reset(max(w.load.pause, time.Millisecond))
 			expiry = timer.C
 		}
-		if err := w.write(ctx); err != nil {
+		if err := w.write(ctx, ended); err != nil {
 			return err
 		}
 		if w.load.isFull() {
@@ -51,7 +59,12 @@ func (w *writer) run(ctx context.Context) error {
 		} else if ended {
 			return nil
 		}
+		var due <-chan time.Time
+		if len(w.arrears.marks) > 0 {
+			due = time.After(time.Until(w.arrears.due))
+		}
 		select {
+		case <-due:
 		case <-w.work:
 		case <-expiry:
 		case <-ctx.Done():
@@ -68,8 +81,10 @@ func (w *writer) take() {
 	}
 }
 
-func (w *writer) write(ctx context.Context) error {
-	if w.assemble(); w.input.Rows != nil || len(w.input.Marks)+w.bad.Count > 0 {
+func (w *writer) write(ctx context.Context, isLast bool) error {
+	if w.assemble(); !isLast && w.canWait() {
+		w.arrears.add(w.input.Marks)
+	} else if w.input.Marks = w.arrears.take(w.input.Marks); w.input.Rows != nil || len(w.input.Marks)+w.bad.Count > 0 {
 		if err := w.offer(ctx); err != nil {
 			return err
 		}
@@ -90,15 +105,28 @@ func (w *writer) write(ctx context.Context) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.unlogged -= lag
+	if w.unlogged, w.owed = w.unlogged-lag, w.owed+lag; len(w.arrears.marks) == 0 {
+		w.owed = 0
+	}
+	if w.sieve != nil && w.joined.Len > 0 {
+		if w.sifted.seen, w.sifted.latest = time.Now(), w.sieve.latest; w.input.Rows != nil {
+			w.sifted.kept = w.sifted.seen
+		}
+	}
 	return nil
+}
+
+// canWait reports whether the record only moves marks past others' rows. Its messages then pass for logged, and may be
+// acknowledged, so a node that is unsure of its partition lets the log decide.
+func (w *writer) canWait() bool {
+	return w.sieve != nil && w.input.Rows == nil && w.bad.Count == 0 && !w.isNew && !w.arrears.isDue() && w.options.Seat.Check() == nil
 }
 
 // assemble turns the load into a record.
 func (w *writer) assemble() {
 	in, pieces := &w.input, w.load.pieces
 	*in = machine.Input{Source: w.target.Source, Deletes: in.Deletes[:0], Marks: in.Marks[:0]}
-	w.bad, w.next = machine.BadRows{Last: w.bad.Last[:0]}, w.next[:0]
+	w.bad, w.next, w.isNew = machine.BadRows{Last: w.bad.Last[:0]}, w.next[:0], false
 	w.joined.Reset()
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.place, b.place) })
 	for _, p := range pieces {
@@ -119,7 +147,9 @@ func (w *writer) assemble() {
 	}
 	w.bad.Last = w.bad.Last[max(len(w.bad.Last)-machine.RejectedKept, 0):]
 	if w.joined.Len > 0 {
-		in.Rows = w.inOrder()
+		if in.Rows = w.inOrder(); w.sieve != nil {
+			in.Rows = w.sieve.sift(in.Rows)
+		}
 	}
 }
 
@@ -127,7 +157,13 @@ func (w *writer) assemble() {
 func (w *writer) account(p piece) {
 	at, rows, faults := p.cut(p.to)
 	if p.isMarked() {
+		if old, known := w.marks[at.Partition]; !known || old.Epoch != at.Epoch {
+			w.isNew = true
+		}
 		w.input.Marks = w.marks.move(w.input.Marks, at, rows)
+	}
+	if w.options.Seat.Index != shares.Home { // every machine of a cluster meets the same bad rows
+		return
 	}
 	for _, f := range faults {
 		w.bad.Count, w.bad.Last = w.bad.Count+f.rows, append(w.bad.Last, f.first)
@@ -165,7 +201,7 @@ func (w *writer) offer(ctx context.Context) error {
 			return nil
 		case errors.Is(err, machine.ErrSinkFull):
 			monitor.Note(err)
-		case errors.Is(err, machine.ErrNotLogged):
+		case errors.Is(err, machine.ErrNotLogged) && !errors.Is(err, machine.ErrLogLost):
 			failed = true
 			monitor.Fail(connect.Retrying, err)
 		default:
@@ -177,9 +213,10 @@ func (w *writer) offer(ctx context.Context) error {
 	}
 }
 
-// isStale also sees what the machine lets pass: a change in how rows are parsed.
+// isStale also sees what the machine lets pass: a change in how rows are parsed, or spread.
 func (w *writer) isStale() bool {
 	now, was := w.options.Machine.Target(w.options.Name), w.target
 	return now.Source == nil || now.Serial != was.Serial || limitsOf(now) != limitsOf(was) ||
-		now.Source != was.Source && !reflect.DeepEqual(now.Source.Schema, was.Source.Schema)
+		now.Source != was.Source && !reflect.DeepEqual(now.Source.Schema, was.Source.Schema) ||
+		w.options.Seat.InCluster() && !SpreadAlike(now.Source, was.Source)
 }

@@ -15,6 +15,7 @@ const (
 	batchBytes   = 512 << 10
 	longestDelay = time.Hour       // that a receiver may ask for
 	lastSend     = 5 * time.Second // for the batch in flight at a stop, which would otherwise be sent twice
+	lastHandOver = 2 * time.Second // likewise in a cluster, where the partition takes no rows meanwhile
 	settleEvery  = time.Second     // while the log cannot be written
 )
 
@@ -23,6 +24,7 @@ type courier struct {
 	machine *machine.Machine
 	queue   *outbox.Queue
 	sink    connect.Sink
+	seat    connect.Seat
 	monitor *connect.Monitor
 	settled func()
 
@@ -31,18 +33,18 @@ type courier struct {
 	results []connect.Result
 }
 
-// run delivers until ctx ends.
+// run delivers until ctx ends, whenever the partition is held.
 func (c *courier) run(ctx context.Context) {
 	defer c.sink.Close()
 	sending, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	defer context.AfterFunc(ctx, func() {
-		if connect.Wait(sending, lastSend) {
+		if connect.Wait(sending, c.grace()) {
 			abort()
 		}
 	})()
 	c.most = batchResults
-	for ctx.Err() == nil {
+	for c.seat.Await(ctx) {
 		items, err := c.queue.Read(c.most, batchBytes)
 		switch {
 		case err != nil:
@@ -51,7 +53,10 @@ func (c *courier) run(ctx context.Context) {
 		default:
 			err = c.idle(ctx)
 		}
-		if err != nil && ctx.Err() == nil {
+		if errors.Is(err, machine.ErrLogLost) {
+			return
+		}
+		if err != nil && ctx.Err() == nil && !errors.Is(err, connect.ErrNotHeld) {
 			pause := c.monitor.Fail(connect.Retrying, err)
 			if delay, ok := errors.AsType[*connect.Delay](err); ok {
 				pause = max(pause, min(delay.Pause, longestDelay))
@@ -59,6 +64,17 @@ func (c *courier) run(ctx context.Context) {
 			connect.Wait(ctx, pause)
 		}
 	}
+}
+
+// grace returns how long a stop waits for the batch in flight.
+func (c *courier) grace() time.Duration {
+	switch {
+	case c.seat.Check() != nil: // the next owner may be sending it already
+		return 0
+	case c.seat.InCluster():
+		return lastHandOver
+	}
+	return lastSend
 }
 
 // idle waits for results, or does the sink's own work.
@@ -112,13 +128,23 @@ func (c *courier) deliver(ctx, sending context.Context, items []outbox.Item) err
 	if c.monitor.Progress(); err == nil {
 		c.monitor.Succeed()
 	}
-	// Until this is logged the batch is still in the queue, and reading on would send it again.
-	for c.machine.Settle(c.queue, items[done-1].After, refused) != nil && connect.Wait(ctx, settleEvery) {
-		c.monitor.Log.Debug("Delivery waits until the log can be written")
+	if err := c.settle(ctx, items[done-1].After, refused); err != nil {
+		return err
 	}
 	c.settled()
 	if tender, tends := c.sink.(connect.Tender); tends && err == nil && done == len(items) && time.Now().After(c.tendAt) {
 		return c.tend(ctx, tender) // a queue that is never empty must not starve it
 	}
 	return err
+}
+
+// settle tries until ctx ends or the log is lost. Until then the batch is still in the queue, and reading on would send it again.
+func (c *courier) settle(ctx context.Context, to outbox.Place, refused []outbox.Refusal) error {
+	for {
+		err := c.machine.Settle(c.queue, to, refused)
+		if err == nil || errors.Is(err, machine.ErrLogLost) || !connect.Wait(ctx, settleEvery) {
+			return err
+		}
+		c.monitor.Log.Debug("Delivery waits until the log can be written")
+	}
 }

@@ -3,6 +3,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"reflect"
@@ -35,6 +36,7 @@ type Options struct {
 // A Hub has a goroutine for each connector. It is safe for concurrent use.
 type Hub struct {
 	options Options
+	seat    connect.Seat
 	settled chan struct{} // gets a token when a sink has delivered
 
 	changing sync.Mutex // held while connectors start and stop, which can take seconds
@@ -75,7 +77,13 @@ type sink struct {
 }
 
 // New returns a hub that runs nothing until [Hub.Sync].
-func New(o Options) *Hub { return &Hub{options: o, settled: make(chan struct{}, 1)} }
+func New(o Options) *Hub {
+	// The log may learn of another owner before the lease does.
+	held := func() bool {
+		return (o.Held == nil || o.Held()) && !errors.Is(o.Machine.LogFault(), machine.ErrLogLost)
+	}
+	return &Hub{options: o, seat: connect.Seat{Share: o.Share, Cluster: o.Cluster, Held: held}, settled: make(chan struct{}, 1)}
+}
 
 // Sync starts the connectors that the machine defines, and stops the others. One that has changed is started again,
 // and keeps its position or its queue.
@@ -96,10 +104,15 @@ func (h *Hub) StopSources() {
 }
 
 // Close stops the sources, and then the sinks. What those have not delivered stays in their queues.
+// It needs the machine's log, for the last marks and the batches in flight.
 func (h *Hub) Close() {
 	h.changing.Lock()
 	defer h.changing.Unlock()
-	h.closed = true
+	if h.closed = true; h.seat.InCluster() { // a hand-over waits, so all wind down at once
+		for _, s := range h.sinks {
+			s.cancel()
+		}
+	}
 	h.syncSources(nil)
 	h.syncSinks(nil)
 }
@@ -136,7 +149,7 @@ func (h *Hub) startSink(s *sink) {
 		s.start()
 		return
 	}
-	c := &courier{machine: h.options.Machine, queue: s.Queue, sink: h.newSink(s.Sink.Sink), monitor: s.monitor, settled: h.noteSettled}
+	c := &courier{machine: h.options.Machine, queue: s.Queue, sink: h.newSink(s.Sink.Sink), seat: h.seat, monitor: s.monitor, settled: h.noteSettled}
 	before := s.Queue.Stats().Dropped
 	s.start(c.run, func(ctx context.Context) { s.tellDrops(ctx, before) })
 }

@@ -12,14 +12,14 @@ import (
 )
 
 // newSource returns the source of the stream or table with a name. It connects to nothing yet.
-func newSource(name string, s *connectors.Source, monitor *connect.Monitor) connect.Source {
+func (h *Hub) newSource(name string, s *connectors.Source, monitor *connect.Monitor) connect.Source {
 	switch s.Kind() {
 	case "file":
 		return file.NewSource(s.File, s.Latest)
 	case "kafka":
-		return kafka.NewSource(s, monitor.Warn)
+		return kafka.NewSource(s, h.seat, monitor.Warn)
 	case "mqtt":
-		return mqtt.NewSource(name, s)
+		return mqtt.NewSource(name, s, h.seat)
 	}
 	return nats.NewSource(s)
 }
@@ -30,13 +30,13 @@ func (h *Hub) newSink(s *connectors.Sink) connect.Sink {
 	case "file":
 		return file.NewSink(s.File)
 	case "kafka":
-		return kafka.NewSink(s.Kafka)
+		return kafka.NewSink(s.Kafka, h.seat)
 	case "webhook":
-		return webhook.New(s.Webhook)
+		return webhook.New(s.Webhook, h.seat)
 	case "alertmanager":
-		return alertmanager.New(s.Name, s.Alertmanager, h.options.Machine, h.options.Log.With("sink", s.Name))
+		return alertmanager.New(s.Name, s.Alertmanager, h.seat, h.options.Machine, h.options.Log.With("sink", s.Name))
 	case "mqtt":
-		return mqtt.NewSink(s.Name, s.MQTT)
+		return mqtt.NewSink(s.Name, s.MQTT, h.seat)
 	}
-	return nats.NewSink(s.NATS)
+	return nats.NewSink(s.NATS, h.seat)
 }

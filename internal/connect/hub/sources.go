@@ -9,25 +9,29 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/feed"
-	"github.com/eddyq/eddyq/queries/connectors"
+	"github.com/eddyq/eddyq/internal/partition"
 )
 
 type source struct {
 	worker
-	name     string
-	settings *connectors.Source
+	declared *catalog.Source
 	feed     *feed.Feed
+}
+
+// suits reports whether the source can go on under a declaration.
+func (s *source) suits(d *catalog.Source, share partition.Share) bool {
+	return s.declared.Name == d.Name && reflect.DeepEqual(s.declared.Feed, d.Feed) && (!share.InCluster() || feed.SpreadAlike(s.declared, d))
 }
 
 func (h *Hub) syncSources(declared []*catalog.Source) {
 	next := map[string]*source{}
 	for _, d := range declared {
-		if d.Feed == nil {
+		if d.Feed == nil || !feed.Reads(h.seat.Share, d) {
 			continue
 		}
 		name := strings.ToLower(d.Name)
-		if next[name] = h.sources[name]; next[name] == nil || next[name].name != d.Name || !reflect.DeepEqual(next[name].settings, d.Feed) {
-			next[name] = &source{name: d.Name, settings: d.Feed}
+		if next[name] = h.sources[name]; next[name] == nil || !next[name].suits(d, h.seat.Share) {
+			next[name] = &source{declared: d}
 		}
 	}
 	var gone []*worker
@@ -41,9 +45,10 @@ func (h *Hub) syncSources(declared []*catalog.Source) {
 		if h.sources[name] == s {
 			continue
 		}
-		s.monitor = connect.NewMonitor(h.options.Log.With("source", s.name), h.options.Backoff)
+		d := s.declared
+		s.monitor = connect.NewMonitor(h.options.Log.With("source", d.Name), h.options.Backoff)
 		s.feed = feed.New(feed.Options{
-			Machine: h.options.Machine, Name: s.name, Settings: s.settings, Source: newSource(s.name, s.settings, s.monitor), Monitor: s.monitor,
+			Machine: h.options.Machine, Name: d.Name, Settings: d.Feed, Source: h.newSource(d.Name, d.Feed, s.monitor), Monitor: s.monitor, Seat: h.seat,
 		})
 		s.start(s.feed.Run)
 	}
@@ -73,7 +78,7 @@ func (h *Hub) Sources() (all []SourceStatus) {
 	defer h.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(h.sources)) {
 		s := h.sources[name]
-		all = append(all, SourceStatus{s.name, s.settings.Kind(), s.monitor.Health(), s.feed.Stats()})
+		all = append(all, SourceStatus{s.declared.Name, s.declared.Feed.Kind(), s.monitor.Health(), s.feed.Stats()})
 	}
 	return all
 }

@@ -28,13 +28,17 @@ const (
 )
 
 // newClient connects to nothing yet. Each connection reads the secrets afresh.
-func newClient(k *connectors.Kafka, more ...kgo.Opt) (*kgo.Client, error) {
+func newClient(k *connectors.Kafka, seat connect.Seat, more ...kgo.Opt) (*kgo.Client, error) {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(k.Brokers...),
-		kgo.ClientID("eddyq"),
+		kgo.ClientID(seat.Own(seat.Program())),
 		kgo.DisableClientMetrics(),
 		kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
-			return dial(ctx, k.TLS, network, address)
+			conn, err := dial(ctx, k.TLS, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return heldConn{conn, seat}, nil
 		}),
 		kgo.RequestTimeoutOverhead(answerWait),
 		kgo.RequestRetries(len(k.Brokers)), // enough to try each; longer outages are the caller's to report
@@ -56,6 +60,19 @@ func dial(ctx context.Context, settings *connectors.TLS, network, address string
 		return dialer.DialContext(ctx, network, address)
 	}
 	return (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, network, address)
+}
+
+// A heldConn writes only while its partition of the cluster is held. The library retries on its own, out of a sink's sight.
+type heldConn struct {
+	net.Conn
+	seat connect.Seat
+}
+
+func (c heldConn) Write(p []byte) (int, error) {
+	if err := c.seat.Check(); err != nil {
+		return 0, fmt.Errorf("%w: %w", err, net.ErrClosed) // which the library retries, as the same producer
+	}
+	return c.Conn.Write(p)
 }
 
 func mechanism(k *connectors.Kafka) sasl.Mechanism {

@@ -37,7 +37,7 @@ type inlet struct {
 func newInlet(t *testing.T, k connectors.Kafka, topics ...string) *inlet {
 	in := &inlet{t: t, changed: make(chan struct{}, 1), marks: map[string]connect.Mark{}, behind: map[string]int64{},
 		values: map[string][]string{}, crowded: map[string]bool{}}
-	in.source = NewSource(&connectors.Source{Kafka: &connectors.KafkaSource{Kafka: k, Topics: topics}}, func(err error) {
+	in.source = NewSource(&connectors.Source{Kafka: &connectors.KafkaSource{Kafka: k, Topics: topics}}, connect.Seat{}, func(err error) {
 		in.change(func() { in.warnings = append(in.warnings, err.Error()) })
 	})
 	in.source.locateEvery = 50 * time.Millisecond

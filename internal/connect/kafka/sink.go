@@ -29,6 +29,7 @@ const (
 // apart, the sink remembers which results after a failed one were written.
 type Sink struct {
 	settings   *connectors.KafkaSink
+	seat       connect.Seat
 	topic, key connect.Template
 
 	client  *kgo.Client
@@ -44,8 +45,10 @@ type flight struct {
 }
 
 // NewSink returns a sink that has not connected.
-func NewSink(s *connectors.KafkaSink) *Sink {
-	return &Sink{settings: s, topic: connect.NewTemplate(s.Topic, escapeTopic), key: connect.NewTemplate(s.Key, nil), written: map[uint64]bool{}}
+func NewSink(s *connectors.KafkaSink, seat connect.Seat) *Sink {
+	return &Sink{
+		settings: s, seat: seat, topic: connect.NewTemplate(s.Topic, escapeTopic), key: connect.NewTemplate(s.Key, nil), written: map[uint64]bool{},
+	}
 }
 
 // Send implements [connect.Sink].
@@ -82,7 +85,7 @@ func (s *Sink) open(ctx context.Context) (err error) {
 	}
 	// The client is idempotent by default. It sends nothing before a flush, so a partition's records fail together,
 	// and none overtakes one that failed.
-	s.client, err = newClient(&s.settings.Kafka, kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ManualFlushing(),
+	s.client, err = newClient(&s.settings.Kafka, s.seat, kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ManualFlushing(),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), kgo.ProducerBatchMaxBytes(2*largestValue),
 		kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(2*retryPause))
 	if err != nil {
@@ -136,7 +139,7 @@ func (s *Sink) newFlight(r *connect.Result) (*flight, error) {
 		Topic:   topic,
 		Key:     append([]byte{}, key...), // never nil, which would go to any partition
 		Value:   bytes.Clone(bytes.TrimSuffix(r.Line, []byte("\n"))),
-		Headers: []kgo.RecordHeader{{Key: idHeader, Value: []byte(r.ID())}},
+		Headers: []kgo.RecordHeader{{Key: idHeader, Value: []byte(r.ID(s.seat))}},
 	}}, nil
 }
 
@@ -148,7 +151,7 @@ func (s *Sink) flush(ctx context.Context) error {
 		if cancel(); err == nil {
 			return nil
 		}
-		if err := cmp.Or(ctx.Err(), s.ping(ctx)); err != nil {
+		if err := cmp.Or(ctx.Err(), s.seat.Check(), s.ping(ctx)); err != nil {
 			return err
 		}
 	}

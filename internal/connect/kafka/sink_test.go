@@ -32,7 +32,7 @@ func resultsOf(values ...any) (results []connect.Result) {
 }
 
 func newTestSink(t *testing.T, k connectors.Kafka, topic, key connectors.Pattern) *Sink {
-	s := NewSink(&connectors.KafkaSink{Kafka: k, Topic: topic, Key: key})
+	s := NewSink(&connectors.KafkaSink{Kafka: k, Topic: topic, Key: key}, connect.Seat{})
 	t.Cleanup(s.Close)
 	return s
 }
@@ -73,7 +73,7 @@ func (c *cluster) holdsOnceInOrder(topic string, results []connect.Result) {
 	}
 	for _, r := range results {
 		fields, _ := r.Fields()
-		want[fields.Query] = append(want[fields.Query], fmt.Sprintf("eddyq-id=%s %s", r.ID(), r.Line))
+		want[fields.Query] = append(want[fields.Query], fmt.Sprintf("eddyq-id=%s %s", r.ID(connect.Seat{}), r.Line))
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		c.t.Errorf("got\n%.100v\nwant\n%.100v", got, want)

@@ -21,6 +21,7 @@ const mostSurveys = 8
 // A Source reads every partition of some topics. It joins no group and commits nothing: the marks are its only position.
 type Source struct {
 	settings    *connectors.KafkaSource
+	seat        connect.Seat
 	latest      bool
 	warn        func(error)
 	locateEvery time.Duration
@@ -28,8 +29,8 @@ type Source struct {
 }
 
 // NewSource returns a source that has not connected. It calls warn with what is amiss but does not stop it.
-func NewSource(s *connectors.Source, warn func(error)) *Source {
-	return &Source{settings: s.Kafka, latest: s.Latest, warn: warn, locateEvery: 5 * time.Second, awaited: map[string]bool{}}
+func NewSource(s *connectors.Source, seat connect.Seat, warn func(error)) *Source {
+	return &Source{settings: s.Kafka, seat: seat, latest: s.Latest, warn: warn, locateEvery: 5 * time.Second, awaited: map[string]bool{}}
 }
 
 // A reader is one call of [Source.Read].
@@ -45,7 +46,7 @@ type reader struct {
 
 // Read implements [connect.Source].
 func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to connect.Inlet) error {
-	client, err := newClient(&s.settings.Kafka)
+	client, err := newClient(&s.settings.Kafka, s.seat)
 	if err != nil {
 		return err
 	}
@@ -86,7 +87,8 @@ func (r *reader) read(ctx context.Context) error {
 		names[i] = p.name
 	}
 	r.inlet.Open(names...)
-	for _, p := range partitions {
+	// A mark for partition 0 says that any with none are new, so it must not be logged before theirs.
+	for _, p := range slices.Backward(partitions) {
 		if err := r.put(ctx, p, p.position, nil, p.behind); err != nil {
 			return err
 		}

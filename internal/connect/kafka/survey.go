@@ -66,7 +66,9 @@ func (r *reader) survey(ctx context.Context) ([]*partition, error) {
 	}
 	if r.places = places; len(missing) > 0 {
 		for _, topic := range missing {
-			r.awaited[topic] = true
+			if err := r.await(ctx, topic); err != nil {
+				return nil, err
+			}
 		}
 		err := fmt.Errorf("the brokers have no topic %s: it will be read once it is made", strings.Join(missing, " or "))
 		if len(places) == 0 {
@@ -91,6 +93,17 @@ func (r *reader) survey(ctx context.Context) ([]*partition, error) {
 		p.behind, partitions[i] = max(has.stable-p.next, 0), p
 	}
 	return partitions, nil
+}
+
+// await notes that a topic does not exist, so that it is read from its start once it does. In a cluster the next owner
+// must know that too, or with start: latest it would pass over what was written before it looked.
+func (r *reader) await(ctx context.Context, topic string) error {
+	r.awaited[topic] = true
+	first := &partition{name: place{topic: topic}.markName()}
+	if _, known := r.marks[first.name]; known || !r.latest || !r.seat.InCluster() {
+		return nil
+	}
+	return r.put(ctx, first, position{lastEpoch: noEpoch}, nil, 0)
 }
 
 // resume returns a partition's mark, or else where it starts.

@@ -1,9 +1,13 @@
 package mqtt
 
 import (
+	"context"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
+
+	"github.com/eddyq/eddyq/internal/connect"
+	"github.com/eddyq/eddyq/queries/connectors"
 )
 
 // The tests' other clients of a broker are links too.
@@ -12,7 +16,9 @@ type Link = link
 
 const Unacknowledged = unacknowledged
 
-var Dial = dial
+func Dial(ctx context.Context, s *connectors.MQTT, hello *packets.Connect) (*Link, error) {
+	return dial(ctx, s, connect.Seat{}, hello)
+}
 
 func (l *link) Send(p packets.Packet) error                          { return l.send(p) }
 func (l *link) Receive(within time.Duration) (packets.Packet, error) { return l.receive(within) }

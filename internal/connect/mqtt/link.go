@@ -41,7 +41,8 @@ type link struct {
 }
 
 // dial connects, and introduces a client whose id and session are set in hello.
-func dial(ctx context.Context, s *connectors.MQTT, hello *packets.Connect) (*link, error) {
+// That throws off any other client with the id, which may be the partition's next owner.
+func dial(ctx context.Context, s *connectors.MQTT, seat connect.Seat, hello *packets.Connect) (*link, error) {
 	password, err := connect.ReadSecret("password_file", s.PasswordFile)
 	if err != nil {
 		return nil, err
@@ -56,6 +57,10 @@ func dial(ctx context.Context, s *connectors.MQTT, hello *packets.Connect) (*lin
 	}
 	l := &link{conn: conn, in: bufio.NewReaderSize(conn, bufferSize), out: bufio.NewWriterSize(conn, bufferSize)}
 	defer context.AfterFunc(ctx, l.cut)()
+	if err := seat.Check(); err != nil {
+		l.cut()
+		return nil, err
+	}
 	if err := l.greet(hello); err != nil {
 		l.cut()
 		return nil, fmt.Errorf("cannot connect to %s as the client %q: %w", s.URL, hello.ClientID, err)

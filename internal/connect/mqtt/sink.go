@@ -31,6 +31,7 @@ const (
 // Access is by topic, so a flight ends at a topic that the broker has not yet taken on this connection.
 type Sink struct {
 	settings *connectors.MQTTSink
+	seat     connect.Seat
 	clientID string
 	topic    connect.Template
 
@@ -42,9 +43,11 @@ type Sink struct {
 
 // NewSink returns the sink with a name. Its default id differs between services, but not between its connections,
 // so that each of those ends the one before.
-func NewSink(name string, s *connectors.MQTTSink) *Sink {
-	id := cmp.Or(s.ClientID, "eddyq-"+strings.ToLower(name+"-"+rand.Text()[:8]))
-	return &Sink{settings: s, clientID: id, topic: connect.NewTemplate(s.Topic, escapeLevel), proven: map[string]bool{}, ahead: map[uint64]bool{}}
+func NewSink(name string, s *connectors.MQTTSink, seat connect.Seat) *Sink {
+	id := seat.Own(cmp.Or(s.ClientID, seat.Program()+"-"+strings.ToLower(name+"-"+rand.Text()[:8])))
+	return &Sink{
+		settings: s, seat: seat, clientID: id, topic: connect.NewTemplate(s.Topic, escapeLevel), proven: map[string]bool{}, ahead: map[uint64]bool{},
+	}
 }
 
 // Send implements [connect.Sink].
@@ -88,7 +91,7 @@ func (s *Sink) hangUp() {
 // use does some work with the link, which it drops after any failure but the refusal of one result.
 func (s *Sink) use(ctx context.Context, work func() error) (err error) {
 	if s.link == nil {
-		if s.link, err = dial(ctx, &s.settings.MQTT, &packets.Connect{ClientID: s.clientID, CleanStart: true}); err != nil {
+		if s.link, err = dial(ctx, &s.settings.MQTT, s.seat, &packets.Connect{ClientID: s.clientID, CleanStart: true}); err != nil {
 			return err
 		}
 	}
@@ -110,6 +113,9 @@ func (s *Sink) fly(results []connect.Result) (taken int, err error) {
 	if s.ahead[results[0].Number] {
 		delete(s.ahead, results[0].Number)
 		return 1, nil
+	}
+	if err := s.seat.Check(); err != nil {
+		return 0, err
 	}
 	width := widestFlight
 	if most := s.link.welcome.Properties.ReceiveMaximum; most != nil {
@@ -204,7 +210,7 @@ func (s *Sink) packet(r *connect.Result) (p *packets.Publish, err error) {
 	}
 	p = &packets.Publish{
 		Topic: topic, QoS: 1, Retain: s.settings.Retain, Payload: bytes.TrimSuffix(r.Line, []byte("\n")),
-		Properties: &packets.Properties{ContentType: "application/json", User: []packets.User{{Key: idProperty, Value: r.ID()}}},
+		Properties: &packets.Properties{ContentType: "application/json", User: []packets.User{{Key: idProperty, Value: r.ID(s.seat)}}},
 	}
 	limit := int64(largestPacket)
 	if most := s.link.welcome.Properties.MaximumPacketSize; most != nil {

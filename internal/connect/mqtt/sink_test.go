@@ -19,7 +19,7 @@ import (
 )
 
 func newSink(t *testing.T, broker connectors.MQTT, topic connectors.Pattern) *mqtt.Sink {
-	s := mqtt.NewSink("out", &connectors.MQTTSink{MQTT: broker, Topic: topic})
+	s := mqtt.NewSink("out", &connectors.MQTTSink{MQTT: broker, Topic: topic}, connect.Seat{})
 	t.Cleanup(s.Close)
 	return s
 }
@@ -51,7 +51,7 @@ func (p peer) expect(results ...connect.Result) {
 	p.t.Helper()
 	for _, want := range results {
 		got := p.next()
-		if string(got.Payload)+"\n" != string(want.Line) || !slices.Equal(got.Properties.User, []packets.User{{Key: "eddyq-id", Value: want.ID()}}) {
+		if string(got.Payload)+"\n" != string(want.Line) || !slices.Equal(got.Properties.User, []packets.User{{Key: "eddyq-id", Value: want.ID(connect.Seat{})}}) {
 			p.t.Fatalf("got %.200s with %v, want %.200s", got.Payload, got.Properties.User, want.Line)
 		}
 	}
@@ -135,7 +135,7 @@ func TestForbiddenTopicIsRetriedAndNotOvertaken(t *testing.T) {
 func TestSinkRetains(t *testing.T) {
 	t.Parallel()
 	b := newBroker(t).start()
-	s, results := mqtt.NewSink("out", &connectors.MQTTSink{MQTT: b.MQTT, Topic: "out", Retain: true}), resultsOf(1, 2)
+	s, results := mqtt.NewSink("out", &connectors.MQTTSink{MQTT: b.MQTT, Topic: "out", Retain: true}, connect.Seat{}), resultsOf(1, 2)
 	deliver(t, s, results)
 	b.join("", "out").expect(results[1])
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,18 +19,29 @@ const (
 	sessionExpiry  = 7 * 24 * time.Hour
 	unacknowledged = 1024 // messages that the broker may send ahead of the log, and so the most that a crash repeats
 	batchBytes     = 1 << 20
+	sharePrefix    = "$share/"
 )
 
 // A Source subscribes to topic filters, in a session that outlives its connections.
 type Source struct {
 	settings *connectors.MQTTSource
+	seat     connect.Seat
 	clientID string
 	latest   bool
 }
 
 // NewSource returns the source of the stream or table with a name.
-func NewSource(name string, s *connectors.Source) *Source {
-	return &Source{s.MQTT, cmp.Or(s.MQTT.ClientID, "eddyq-"+strings.ToLower(name)), s.Latest}
+// Each partition of a cluster has its own session and its own groups, or it would get only some of the messages.
+func NewSource(name string, s *connectors.Source, seat connect.Seat) *Source {
+	settings := *s.MQTT
+	settings.Topics = slices.Clone(settings.Topics)
+	for i, filter := range settings.Topics {
+		if shared, ok := strings.CutPrefix(filter, sharePrefix); ok {
+			group, within, _ := strings.Cut(shared, "/")
+			settings.Topics[i] = sharePrefix + seat.Own(group) + "/" + within
+		}
+	}
+	return &Source{&settings, seat, seat.Own(cmp.Or(settings.ClientID, seat.Program()+"-"+strings.ToLower(name))), s.Latest}
 }
 
 // A reading is one connection of a source.
@@ -46,7 +58,7 @@ type reading struct {
 
 // Read implements [connect.Source].
 func (s *Source) Read(ctx context.Context, from map[string]connect.Mark, to connect.Inlet) error {
-	l, err := dial(ctx, &s.settings.MQTT, &packets.Connect{ClientID: s.clientID, Properties: &packets.Properties{
+	l, err := dial(ctx, &s.settings.MQTT, s.seat, &packets.Connect{ClientID: s.clientID, Properties: &packets.Properties{
 		SessionExpiryInterval: new(uint32(sessionExpiry / time.Second)),
 		ReceiveMaximum:        new(uint16(unacknowledged)),
 	}})

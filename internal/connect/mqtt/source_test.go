@@ -64,7 +64,9 @@ func (s *stream) start(filters ...string) {
 	s.payloads, s.ended = make(chan string, 2*mqtt.Unacknowledged), make(chan error, 1)
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(s.t.Context())
-	go func() { s.ended <- mqtt.NewSource("Readings", &s.settings).Read(ctx, maps.Clone(s.marks), s) }()
+	go func() {
+		s.ended <- mqtt.NewSource("Readings", &s.settings, connect.Seat{}).Read(ctx, maps.Clone(s.marks), s)
+	}()
 }
 
 func (s *stream) stop() {

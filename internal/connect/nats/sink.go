@@ -36,14 +36,15 @@ const (
 //   - Otherwise a wave has one result of each query.
 type Sink struct {
 	settings *connectors.NATSSink
+	seat     connect.Seat
 	subject  connect.Template
 	link     *link
 	chainAt  time.Time // when a chain may next be tried
 }
 
 // NewSink returns a sink that has not connected.
-func NewSink(s *connectors.NATSSink) *Sink {
-	return &Sink{settings: s, subject: connect.NewTemplate(s.Subject, escapeToken)}
+func NewSink(s *connectors.NATSSink, seat connect.Seat) *Sink {
+	return &Sink{settings: s, seat: seat, subject: connect.NewTemplate(s.Subject, escapeToken)}
 }
 
 var percent = connect.Percent(func(c byte) bool { return c > ' ' && c <= '~' && !strings.ContainsRune(".*>$", rune(c)) })
@@ -103,7 +104,7 @@ func (s *Sink) address(results []connect.Result) ([]letter, error) {
 		if len(subject) > longestSubject {
 			return letters, &connect.Refusal{Err: fmt.Errorf("its subject has %d bytes, and may have %d", len(subject), longestSubject)}
 		}
-		letters = append(letters, letter{subject: subject, query: f.Query, id: r.ID(), data: bytes.TrimSuffix(r.Line, []byte("\n"))})
+		letters = append(letters, letter{subject: subject, query: f.Query, id: r.ID(s.seat), data: bytes.TrimSuffix(r.Line, []byte("\n"))})
 	}
 	return letters, nil
 }
@@ -113,6 +114,9 @@ func (s *Sink) publish(ctx context.Context, letters []letter) (failed int, err e
 	type flight struct {
 		letter int
 		ack    jetstream.PubAckFuture
+	}
+	if err := s.seat.Check(); err != nil {
+		return 0, err
 	}
 	var wave []flight
 	chained := s.link.ConnectedClusterName() == "" && time.Now().After(s.chainAt)

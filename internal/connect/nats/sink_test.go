@@ -18,7 +18,7 @@ import (
 )
 
 func (s *stream) sink(subject string) *nats.Sink {
-	sink := nats.NewSink(&connectors.NATSSink{NATS: s.at, Subject: connectors.Pattern(subject)})
+	sink := nats.NewSink(&connectors.NATSSink{NATS: s.at, Subject: connectors.Pattern(subject)}, connect.Seat{})
 	s.t.Cleanup(sink.Close)
 	return sink
 }
@@ -95,7 +95,7 @@ func TestSink(t *testing.T) {
 			send(t, s.sink(s.name+".x"), results[:300])
 			send(t, s.sink(s.name+".x"), results[100:])
 			wantInOrder(t, s.bodies(), results)
-			if id := s.stored()[0].Header.Get(jetstream.MsgIDHeader); id != results[0].ID() {
+			if id := s.stored()[0].Header.Get(jetstream.MsgIDHeader); id != results[0].ID(connect.Seat{}) {
 				t.Errorf("the first message has the ID %q", id)
 			}
 		}},

@@ -42,11 +42,14 @@ func ParseTarget(text string) (Target, error) {
 // A Poster calls one server. It is for one goroutine.
 type Poster struct {
 	settings  connectors.HTTP
+	seat      connect.Seat
 	transport *http.Transport // nil until it is needed, and after a failure, so that certificates are read afresh
 }
 
 // New returns a poster that has not connected.
-func New(settings connectors.HTTP) *Poster { return &Poster{settings: settings} }
+func New(settings connectors.HTTP, seat connect.Seat) *Poster {
+	return &Poster{settings: settings, seat: seat}
+}
 
 // Close lets go of the connections. The poster may be used again.
 func (p *Poster) Close() {
@@ -68,7 +71,7 @@ func (p *Poster) Post(ctx context.Context, to Target, header http.Header, body [
 	if request.Header = header; header.Get("User-Agent") == "" {
 		header.Set("User-Agent", "eddyq")
 	}
-	if err := cmp.Or(p.authorize(request), p.prepare()); err != nil {
+	if err := cmp.Or(p.authorize(request), p.prepare(), p.seat.Check()); err != nil {
 		return err
 	}
 	client := http.Client{Transport: p.transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}

@@ -32,8 +32,8 @@ type Sink struct {
 }
 
 // New returns a sink that has not connected.
-func New(settings *connectors.WebhookSink) *Sink {
-	s := &Sink{settings: settings, poster: poster.New(settings.HTTP), names: slices.Sorted(maps.Keys(settings.Headers))}
+func New(settings *connectors.WebhookSink, seat connect.Seat) *Sink {
+	s := &Sink{settings: settings, poster: poster.New(settings.HTTP, seat), names: slices.Sorted(maps.Keys(settings.Headers))}
 	escape := connect.Percent(func(c byte) bool { return ' ' < c && c <= '~' }) // a space at either end would be trimmed
 	for _, name := range s.names {
 		value := connect.NewTemplate(settings.Headers[name], escape)

@@ -76,7 +76,7 @@ func results(values ...any) (all []connect.Result) {
 }
 
 func send(t *testing.T, settings connectors.WebhookSink, values ...any) (int, error) {
-	sink := webhook.New(&settings)
+	sink := webhook.New(&settings, connect.Seat{})
 	defer sink.Close()
 	return sink.Send(t.Context(), results(values...))
 }
