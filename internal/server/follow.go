@@ -47,11 +47,11 @@ func (s *Server) getResults(kind string) handler {
 		if asked := r.URL.Query(); q.View != nil && (asked.Has("from") || asked.Has("to")) {
 			return refusalf(http.StatusBadRequest, "from and to pick among stored results, but the view %q stores none: give it output: stream", q.Name)
 		}
-		want, err := readWanted(r, "after", "follow", "id", anyTag)
+		want, err := readWanted(r, "after", "back", "follow", "id", anyTag)
 		if err := cmp.Or(err, want.fits(q)); err != nil {
 			return err
 		}
-		want.Query = q.Name
+		want.Query, want.After = q.Name, s.startOf(want, q)
 		reader, err := s.open(want)
 		if err != nil {
 			return err
@@ -64,6 +64,15 @@ func (s *Server) getResults(kind string) handler {
 		s.send(r.Context(), w, r, reader, want.Selection)
 		return nil
 	}
+}
+
+// startOf returns the seq that a reader of a query starts after, or nil if it has not said.
+func (s *Server) startOf(want wanted, q *machine.Query) *uint64 {
+	if want.back == nil {
+		return want.After
+	}
+	place := *cmp.Or(want.After, new(s.options.Results.Seq(q.Name)))
+	return new(place - min(place, *want.back))
 }
 
 func (s *Server) getManyResults(w http.ResponseWriter, r *http.Request) error {

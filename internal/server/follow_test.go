@@ -20,6 +20,8 @@ func TestParametersPickResults(t *testing.T) {
 		{"prices/results?follow=false&after=0", `200 {"query":"prices","seq":1,…"seq":2,` + rest},
 		{"alert/results?follow=false&id=u2", `200 {"query":"alert","id":"u2","tags":{"customer":"Initech"},"seq":…` + rest},
 		{"alert/results?follow=false&id=u", `200`},
+		{"prices/results?follow=false&back=1", `200 {"query":"prices","seq":2,` + rest},
+		{"prices/results?follow=false&after=1&back=9", `200 {"query":"prices","seq":1,…"seq":2,` + rest},
 		{"prices/results?after=3", `400 …latest seq of \"prices\" is 2…after=0…`},
 		{"prices/results?after=-1", `400 …after cannot be \"-1\"…`},
 		{"prices/results?follow=perhaps", `400 …true or false"}`},
@@ -30,6 +32,7 @@ func TestParametersPickResults(t *testing.T) {
 		r.expect(get+c[0], "", c[1])
 	}
 	r.expect("HEAD /v1/queries/prices/results", "", "200")
+	r.expect(get+"prices/results?follow=false&back=2", "", "200", "Last-Event-ID: 2")
 }
 
 func TestAFollowerStartsNowOrResumes(t *testing.T) {

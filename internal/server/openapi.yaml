@@ -161,6 +161,7 @@ paths:
       summary: Read a query's results
       parameters:
         - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/back"
         - $ref: "#/components/parameters/lastEventID"
         - $ref: "#/components/parameters/follow"
         - $ref: "#/components/parameters/id"
@@ -567,11 +568,12 @@ paths:
       tags: [results]
       x-role: read
       summary: Read a view's results
-      description: 'The line `{"rewritten":{"from":SEQ}}` says that the results from that seq on replace all before.'
+      description: 'The line `{"rewritten":{"from":SEQ}}` says that the results from that seq on replace all before. In a cluster it is of one `partition`.'
       parameters:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/back"
         - $ref: "#/components/parameters/lastEventID"
         - $ref: "#/components/parameters/follow"
       responses:
@@ -842,9 +844,14 @@ components:
     after:
       name: after
       in: query
-      description: The seq to resume after, or for many queries the cursor. 0 is the start. Without it a follower starts now.
+      description: The seq to resume after, or for many queries and in a cluster the cursor. 0 is the start. Without it a follower starts now.
       schema: {type: string}
-    lastEventID: {name: Last-Event-ID, in: header, description: Takes the place of `after`., schema: {type: string}}
+    back:
+      name: back
+      in: query
+      description: Start so many results before `after`, or without that before the end. In a cluster, so many in each partition.
+      schema: {type: integer, minimum: 0}
+    lastEventID: {name: Last-Event-ID, in: header, description: Takes the place of `after` and `back`., schema: {type: string}}
     follow: {name: follow, in: query, description: "If false, the answer ends after what is kept.", schema: {type: boolean, default: true}}
     id: {name: id, in: query, description: Only the instances with these ids., schema: {type: array, items: {type: string}}}
     tags:
@@ -1002,6 +1009,7 @@ components:
       description: |
         Results and gaps, one a line or one an event, by `Accept`. NDJSON is kept alive by spaces between lines.
         An event's id is the place to resume after, and the event `end` tells that there will be no more.
+      headers: {Eddyq-Place: {description: "Where the answer begins, as a value for `after`.", schema: {type: string}}}
       content:
         application/x-ndjson: {schema: {$ref: "#/components/schemas/Line"}}
         text/event-stream: {schema: {type: string}}
@@ -1027,7 +1035,8 @@ components:
             required: [rows]
             properties:
               rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
-              seq: {type: integer, description: The last result that the rows include. Tables and windows have none.}
+              seq: {type: [integer, string], description: "The last result that the rows include, or in a cluster the cursor. Tables and windows have none."}
+              cursor: {type: string, description: Only in a cluster.}
               omitted: {type: integer, description: "The rows beyond `limit`, if there are any."}
     Why:
       description: What would come of the row.
@@ -1356,8 +1365,9 @@ components:
         query: {type: string}
         id: {type: string, description: For an instance of a template.}
         tags: {$ref: "#/components/schemas/Tags"}
-        seq: {type: integer, description: "For each query, from 1, with no gaps."}
-        cursor: {type: string, description: Only from /v1/results.}
+        seq: {type: integer, description: "For each query, from 1, with no gaps. In a cluster, for each partition too."}
+        partition: {type: integer, description: Only in a cluster.}
+        cursor: {type: string, description: "The place to resume after. Only from /v1/results, and in a cluster."}
         ts: {type: string, format: date-time}
         op: {enum: ["+", "-"]}
         row: {$ref: "#/components/schemas/Row"}
@@ -1370,3 +1380,5 @@ components:
           type: object
           required: [from, to]
           properties: {from: {type: [integer, string]}, to: {type: [integer, string]}}
+        partition: {type: integer, description: "Only in a cluster, where `from` and `to` are this partition's own numbers."}
+        cursor: {type: string, description: Only in a cluster.}

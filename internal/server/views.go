@@ -89,10 +89,11 @@ func readTime(key, value string) (*int64, error) {
 
 // sendStored answers with the stored results of a view.
 func (s *Server) sendStored(w http.ResponseWriter, r *http.Request, q *machine.Query) error {
-	want, from, to, err := readTimed(r, "after", "follow", "id", anyTag)
+	want, from, to, err := readTimed(r, "after", "back", "follow", "id", anyTag)
 	if err := cmp.Or(err, want.fits(q)); err != nil {
 		return err
 	}
+	want.After = s.startOf(want, q)
 	reader, err := s.options.Machine.Archive().Open(q.Name, views.Selection{
 		After: want.After, From: from, To: to, Follow: want.Follow, Events: want.Events,
 		Now: func() int64 { return s.options.Now().UnixNano() },

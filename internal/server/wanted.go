@@ -21,8 +21,9 @@ import (
 // wanted is what a request that reads asks for.
 type wanted struct {
 	results.Selection
-	state  string // of alerts; empty for all
-	limit  int    // of rows or alerts; 0 for all
+	back   *uint64 // how many results before its place a reader starts
+	state  string  // of alerts; empty for all
+	limit  int     // of rows or alerts; 0 for all
 	cause  *engine.Cause
 	params map[string][]string
 	search string
@@ -50,6 +51,7 @@ func (want *wanted) read(r *http.Request, takes []string, set func(key string, v
 	// A browser reconnects to the same address, so the header is newer than any after that is in it.
 	if last := r.Header.Get("Last-Event-ID"); last != "" && slices.Contains(takes, "after") {
 		values.Set("after", last)
+		values.Del("back")
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if tag, isTag := strings.CutPrefix(key, "tag."); isTag && tag != "" && slices.Contains(takes, anyTag) {
@@ -78,6 +80,11 @@ func (want *wanted) set(key string, values []string) (err error) {
 		if *want.After, err = strconv.ParseUint(value, 10, 64); err != nil {
 			return refusalf(http.StatusBadRequest,
 				"after cannot be %q: give the seq of the last result read (for many queries, its cursor), or 0 for the start", value)
+		}
+	case "back":
+		want.back = new(uint64)
+		if *want.back, err = strconv.ParseUint(value, 10, 64); err != nil {
+			return refusalf(http.StatusBadRequest, "back cannot be %q: give a number of results", value)
 		}
 	case "follow":
 		if want.Follow, err = strconv.ParseBool(value); err != nil {

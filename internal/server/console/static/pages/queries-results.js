@@ -7,7 +7,8 @@ import { badge, card, empty, table } from "../parts.js";
 import { columnsOf, value } from "./cells.js";
 import { asking } from "./queries-status.js";
 
-/** @typedef {{seq: number, id?: string, ts: string, op: "+" | "-", row: import("./cells.js").Row}} Result */
+/** @typedef {{seq: number, partition?: number, cursor?: string}} Numbered in a cluster, each partition has its own seq */
+/** @typedef {Numbered & {id?: string, ts: string, op: "+" | "-", row: import("./cells.js").Row}} Result */
 /** @typedef {import("./queries-status.js").Query} Query */
 
 const mostShown = 50;
@@ -16,23 +17,27 @@ const mostShown = 50;
 const reaches = [mostShown, 2000, 50_000, 1_000_000];
 
 /**
- * Returns the latest results after a seq, oldest first.
+ * Returns the latest results, oldest first, and a place from before they were read. Some may have been read before.
  * @param {import("./queries-status.js").Subject} subject
- * @param {number} seen
- * @param {number} latest
- * @returns {Promise<Result[]>}
+ * @param {string} since the place that the last call gave, or ""
+ * @param {number} added about how many results there have been since then
+ * @returns {Promise<[Result[], string]>}
  */
-async function latestAfter({ path, id, signal }, seen, latest) {
+async function latestSince({ path, id, signal }, since, added) {
+  const now = (await request(`${path}/results?follow=false&back=0`, { method: "HEAD", signal })).headers.get("Eddyq-Place");
   /** @type {string[]} */
   let lines = [];
-  for (const reach of reaches) {
-    const after = Math.max(latest - reach, seen);
-    const response = await request(`${path}/results${asking({ follow: "false", after, id })}`, { signal });
+  for (const back of reaches) {
+    const start = since && added <= back ? { after: since, back: "" } : { after: "", back };
+    const response = await request(`${path}/results${asking({ follow: "false", id, ...start })}`, { signal });
     lines = (await response.text()).split("\n").filter((line) => line.startsWith('{"query"')); // and not a gap
-    if (!id || after === seen || lines.length >= mostShown) break;
+    if (!id || added <= back || lines.length >= mostShown) break;
   }
-  return lines.slice(-mostShown).map(parse);
+  return [lines.slice(-mostShown).map(parse), now ?? ""];
 }
+
+/** Gives what tells a result from the others of its query. @param {Result} result */
+export const numberOf = ({ partition, seq }) => (partition === undefined ? count(seq) : `${partition}:${count(seq)}`);
 
 /** Shows a time, and its date only where there is room. @param {string} timestamp */
 function moment(timestamp) {
@@ -48,7 +53,7 @@ function moment(timestamp) {
 export function resultColumns(changes) {
   /** @type {import("../parts.js").Column<Result>[]} */
   const columns = [
-    { title: "#", class: "slim muted wide-only", cell: (r) => count(r.seq) },
+    { title: "#", class: "slim muted wide-only", cell: numberOf },
     { title: "Time", class: "slim muted", cell: (r) => moment(r.ts) },
   ];
   if (!changes) return columns;
@@ -90,7 +95,7 @@ export function resultsPanel(subject) {
   const note = h("span", { class: "muted" });
   /** @type {Result[]} */
   let shown = [];
-  let [seen, paused] = [0, false];
+  let [seen, place, paused] = [0, "", false];
 
   const onclick = () => {
     paused = !paused;
@@ -102,14 +107,19 @@ export function resultsPanel(subject) {
   /** @param {Query} query */
   const refresh = async (query) => {
     const latest = query.status.results;
-    if (latest < seen) [seen, shown] = [0, []]; // it was deleted and created again
+    if (latest < seen) [seen, place, shown] = [0, "", []]; // it was deleted and created again
     if (paused) return update(note, "Paused. The query runs on.");
     if (list.querySelector("a:focus")) return update(note, "Held still while one of its links has the focus.");
     update(note, `The latest ${mostShown}, newest first, read every second.`);
-    const fresh = latest > seen ? await latestAfter(subject, seen, latest) : [];
-    if (paused) return;
-    seen = Math.max(latest, fresh.at(-1)?.seq ?? 0);
-    shown = [...fresh.reverse(), ...shown].slice(0, mostShown);
+    if (latest > seen) {
+      const since = place;
+      place = ""; // if it is refused, it is not tried again
+      const [fresh, now] = await latestSince(subject, since, latest - seen);
+      place = paused ? since : now;
+      if (paused) return;
+      const again = new Set(fresh.map(numberOf));
+      [seen, shown] = [latest, [...fresh.reverse(), ...shown.filter((r) => !again.has(numberOf(r)))].slice(0, mostShown)];
+    }
     const none = latest > 0 ? "No recent results" : "No results yet";
     update(list, shown.length ? table("Results", columns, shown) : empty(none, whyNone(query)));
   };
