@@ -98,6 +98,8 @@ func (s *strand) run(ctx, asking context.Context) error {
 			}
 			if s.place != from || time.Since(began) > calm {
 				since, pause = time.Now(), 0
+			} else if time.Since(since) > cluster.Patience {
+				return s.outOfReach(cluster.ErrCut)
 			}
 		}
 		select {
@@ -109,16 +111,20 @@ func (s *strand) run(ctx, asking context.Context) error {
 		}
 		err := s.reopen(asking)
 		no, isRefusal := errors.AsType[declined](err)
-		switch passes := err == nil || errors.Is(err, cluster.ErrCut) || no.status >= http.StatusInternalServerError; {
+		switch passes := errors.Is(err, cluster.ErrCut) || no.status >= http.StatusInternalServerError; {
+		case err == nil:
 		case no.status == http.StatusNotFound && s.follow:
 			return nil // its query was deleted meanwhile
 		case isRefusal && !passes:
 			return fmt.Errorf("partition %d moved, and then refused to go on: %w", s.partition, err)
 		case !passes || time.Since(since) > cluster.Patience:
-			return fmt.Errorf("the answer is incomplete, as partition %d cannot be read (%w): ask again with the last cursor as after",
-				s.partition, cmp.Or(err, cluster.ErrCut))
+			return s.outOfReach(err)
 		}
 	}
+}
+
+func (s *strand) outOfReach(why error) error {
+	return fmt.Errorf("the answer is incomplete, as partition %d cannot be read (%w): ask again with the last cursor as after", s.partition, why)
 }
 
 func (s *strand) reopen(ctx context.Context) error {
