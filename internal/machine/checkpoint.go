@@ -38,7 +38,9 @@ func (m *Machine) sections() []section {
 
 // mayCheckpoint reports whether all of the machine's state can be saved as it stands. While it cannot,
 // nothing is dropped from the log.
-func (m *Machine) mayCheckpoint() bool { return !m.cohorts.anyLags() && !m.journal.broken.Load() }
+func (m *Machine) mayCheckpoint() bool {
+	return !m.cohorts.anyLags() && !m.journal.broken.Load() && m.lost == nil
+}
 
 const catalogSection = "catalog"
 

@@ -53,6 +53,8 @@ func (m *Machine) QueryContents(name string, pick Pick, most int, then func(quer
 	q := m.queries[m.catalog.Query(name)]
 	if q == nil {
 		return Contents{}, noQuery(name)
+	} else if m.lost != nil { // they would be ahead of the results
+		return Contents{}, m.lost
 	}
 	contents, err := m.contentsOf(q, pick, most)
 	if !errors.Is(err, ErrNoContents) {

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -54,6 +55,9 @@ func (m *Machine) readHistory(from, to uint64, most int, wants func(s *catalog.S
 		next, most = after, most-len(data)
 		return next < to && most > 0
 	})
+	if errors.Is(err, ErrLogLost) { // the next owner will read on, so no query may be seen to fail
+		m.lose(err)
+	}
 	return next, cmp.Or(err, fault)
 }
 

@@ -3,7 +3,6 @@ package machine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +20,10 @@ type Log interface {
 	Read(from uint64, visit func(record []byte, next uint64) bool) error
 	// Drop lets go of the records before a position, or of some of them.
 	Drop(before uint64) error
+	// Size returns the bytes that are kept.
+	Size() int64
+	// WriteCheckpoint keeps the state as of a position, in chunks that it may alter, with the store's keys.
+	WriteCheckpoint(at uint64, chunks [][]byte) error
 }
 
 // ErrNotLogged is wrapped by the error for a command that was not applied, because the log could not be written.
@@ -154,7 +157,7 @@ func (j *journal) write(group []*entry) {
 	unsynced, failed := j.log.Sync(), false
 	for _, e := range group {
 		if err := cmp.Or(e.err, unsynced); err != nil {
-			e.err, j.probed, failed = fmt.Errorf("%w: %w", ErrNotLogged, err), j.clock, true
+			e.err, j.probed, failed = notLogged(err), j.clock, true
 			j.fault.Store(&logFault{e.err, len(e.data)})
 			j.failures.Add(1)
 		} else {
@@ -176,13 +179,15 @@ func (m *Machine) applyLogged(e *entry) error {
 	defer m.mu.Unlock()
 	if m.journal.broken.Load() {
 		return errBroken
+	} else if m.lost != nil {
+		return m.lost
 	}
 	start, ended := time.Now(), false
 	defer func() { m.journal.broken.Store(!ended) }()
 	m.enter(e.tick, len(e.data), e.next)
 	e.apply()
 	m.busy, ended = m.busy+time.Since(start), true
-	return nil
+	return m.lost
 }
 
 // A place is how far a machine has got in its log.

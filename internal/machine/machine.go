@@ -81,6 +81,7 @@ type Machine struct {
 	marked  spill.Mark   // by the latest checkpoint; guarded by saves.one
 	store   *store.Store // nil if there is none
 	log     Log          // likewise, and then no stream has a history
+	shared  SharedLog    // the same, if machines take turns at it
 	journal *journal     // nil with no log, and while the log is being replayed
 
 	// Whatever changes the catalog or checks SQL against it holds defining, and then mu. Either one is enough to read it.
@@ -106,6 +107,7 @@ type Machine struct {
 	place      place
 	stamped    int64 // no earlier than the last row's arrival time
 	unkept     bool  // whether a tick is being applied that is not in the log
+	lost       error // unless nil, the state no longer follows from the shared log, and nothing may come of it
 	recovering bool
 	busy       time.Duration // spent on the records since the last checkpoint
 	saves      saves
@@ -165,7 +167,9 @@ func (m *Machine) publish(results *engine.Results) {
 	if m.recovering && len(m.selects) > 0 {
 		results = m.withoutSelects(results)
 	}
-	m.keepTick()
+	if m.keepTick(); m.lost != nil {
+		return
+	}
 	if results = m.storeResults(results); len(results.List) == 0 {
 		return
 	}

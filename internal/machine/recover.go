@@ -20,10 +20,13 @@ import (
 // Open returns the machine that a store holds, which is empty if the store is new. It loads the latest checkpoint
 // and applies the records after that again, so it delivers again the results that came after the checkpoint.
 // The caller closes the store, after the machine's last command.
-func Open(from *store.Store, o Options) (*Machine, error) {
+func Open(from *store.Store, o Options) (*Machine, error) { return open(from, storeLog{from}, o) }
+
+func open(from *store.Store, log Log, o Options) (*Machine, error) {
 	start := time.Now()
 	m := newMachine(catalog.NewStored(), o)
-	m.store, m.log = from, storeLog{from}
+	m.store, m.log = from, log
+	m.shared, _ = log.(SharedLog)
 	if o.Space == nil {
 		m.space = spill.In(from)
 		m.options.Space = m.space
@@ -57,7 +60,7 @@ func Open(from *store.Store, o Options) (*Machine, error) {
 		m.endSelect(name)
 	}
 	for _, v := range m.views.byName {
-		v.isOld = true
+		v.isOld = !o.Share.InCluster() // a hand-over is not a restart
 	}
 	m.recovering = false
 	return m, nil
@@ -72,9 +75,9 @@ func (m *Machine) replayLog() (records int, err error) {
 			fault = fmt.Errorf("the record at position %d of the log cannot be applied: %w", position, fault)
 		}
 		records++
-		return fault == nil
+		return fault == nil && m.lost == nil
 	})
-	return records, cmp.Or(err, fault)
+	return records, cmp.Or(m.lost, err, fault)
 }
 
 func (m *Machine) replayRecord(data []byte, next uint64) error {

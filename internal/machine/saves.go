@@ -61,11 +61,11 @@ func (m *Machine) Checkpoint() error {
 	start := time.Now()
 	d, taken, ok := m.save()
 	if !ok {
-		return nil
+		return m.whyLost()
 	}
 	chunks, size, err := d.finish()
 	if taken.size = size; err == nil && !m.options.Volatile {
-		err = m.store.WriteCheckpoint(chunks...)
+		err = m.log.WriteCheckpoint(taken.place.next, chunks)
 	}
 	taken.took = time.Since(start)
 	if m.noteCheckpoint(taken, err); err != nil {
@@ -127,9 +127,9 @@ func (m *Machine) StorageStats() StorageStats {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s, last, log := m.saves.stats, &m.saves.last, m.store.Log()
+	s, last := m.saves.stats, &m.saves.last
 	s.Writable, s.Records, s.Bytes, s.Syncs, s.LogFailures = m.LogFault() == nil, j.records.Load(), j.bytes.Load(), j.syncs.Load(), j.failures.Load()
-	s.SyncTime, s.LogSize, s.History = time.Duration(j.syncNanos.Load()), int64(log.End()-log.Start()), map[string]int64{}
+	s.SyncTime, s.LogSize, s.History = time.Duration(j.syncNanos.Load()), m.log.Size(), map[string]int64{}
 	if s.Unsaved = int64(m.place.next - last.place.next); last.size > 0 {
 		s.CheckpointSize, s.CheckpointTick = last.size, last.tick
 	}

@@ -126,7 +126,7 @@ func (m *Machine) stopSelectsOfQuery(input *catalog.Query) {
 
 // retire tells the client of a SELECT that has failed, and passes on every other retirement.
 func (m *Machine) retire(r engine.Retirement) {
-	if m.keepTick(); m.isTwin(r.Query) {
+	if m.keepTick(); m.lost != nil || m.isTwin(r.Query) {
 		return
 	}
 	m.viewRetired(r)

@@ -1,9 +1,6 @@
 package machine
 
 import (
-	"errors"
-	"io"
-
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/internal/wal"
 )
@@ -28,26 +25,13 @@ func (l storeLog) Sync() error {
 }
 
 func (l storeLog) Read(from uint64, visit func([]byte, uint64) bool) error {
-	reader := l.store.Log().Read(wal.Position(from))
-	defer reader.Close()
-	for {
-		record, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil || !visit(record, uint64(reader.Position())) {
-			return err
-		}
-	}
+	return l.store.Log().Visit(wal.Position(from), visit)
 }
 
-func (l storeLog) Drop(before uint64) error {
-	log := l.store.Log()
-	if err := log.DeleteBefore(wal.Position(before)); err != nil || wal.Position(before) < log.End() {
-		return err
-	}
-	// The segment that is being written is never deleted. Starting another needs room, so it comes second.
-	if err := log.Roll(); err != nil {
-		return err
-	}
-	return log.DeleteBefore(wal.Position(before))
+func (l storeLog) Drop(before uint64) error { return l.store.Log().Drop(wal.Position(before)) }
+
+func (l storeLog) Size() int64 { return int64(l.store.Log().End() - l.store.Log().Start()) }
+
+func (l storeLog) WriteCheckpoint(_ uint64, chunks [][]byte) error {
+	return l.store.WriteCheckpoint(chunks...)
 }

@@ -56,6 +56,9 @@ func (m *Machine) tickLogged() int64 {
 	if fault := j.fault.Load(); fault != nil && j.clock-j.probed >= probeEvery {
 		m.logNow(&pulse{make([]byte, min(fault.size, maxProbe))})
 	}
+	if m.shared != nil && (m.lost != nil || j.fault.Load() != nil) {
+		return m.now // see keepTick
+	}
 	tick(j.clock).apply(m)
 	m.keepBudget()
 	return j.clock
@@ -65,9 +68,11 @@ func (m *Machine) tickLogged() int64 {
 // that others can see, or that depends on just when the tick came.
 //
 // If the log cannot be written, time passes all the same: a later tick gives the same results after a restart.
+// It may give them in another order, which a shared log cannot allow. So time stands still while that is known
+// to fail, and a tick that is the first to find it so cannot be taken back, and ends the machine's turn.
 func (m *Machine) keepTick() {
-	if m.unkept {
-		m.logNow(&pulse{})
+	if m.unkept && !m.logNow(&pulse{}) && m.shared != nil {
+		m.lose(m.journal.fault.Load().err)
 	}
 }
 

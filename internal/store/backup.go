@@ -40,15 +40,9 @@ func (s *Store) Backup(w io.Writer, now time.Time) error {
 	create := func(name string, size int64) (io.Writer, error) {
 		return archive, archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o640, ModTime: now})
 	}
-	names, err := s.fs.List(s.path(stagingDir, keysDir))
+	names, err := s.staged()
 	if err != nil {
 		return err
-	}
-	for i, name := range names {
-		names[i] = path.Join(keysDir, name)
-	}
-	if s.exists(s.path(stagingDir, checkpointFile)) {
-		names = append(names, checkpointFile)
 	}
 	for _, name := range names {
 		if err := s.send(s.path(stagingDir, name), name, create); err != nil {
@@ -84,6 +78,18 @@ func (s *Store) stage() error {
 		return nil
 	}
 	return vfs.LinkOrCopy(s.fs, s.path(checkpointFile), s.path(stagingDir, checkpointFile))
+}
+
+// staged lists what stage has linked, by the names that it has in a data folder.
+func (s *Store) staged() ([]string, error) {
+	names, err := s.fs.List(s.path(stagingDir, keysDir))
+	for i, name := range names {
+		names[i] = path.Join(keysDir, name)
+	}
+	if s.exists(s.path(stagingDir, checkpointFile)) {
+		names = append(names, checkpointFile)
+	}
+	return names, err
 }
 
 func (s *Store) send(from, name string, create func(string, int64) (io.Writer, error)) error {

@@ -50,14 +50,14 @@ func (s *Store) Sync() error {
 // Full returns an error while the database is waiting for the disk. No new work should be accepted then.
 func (s *Store) Full() error { return s.room.trouble() }
 
-func (s *Store) openKeys(cacheBytes int64, stamp uint64) error {
+func (s *Store) openKeys(cacheBytes, bufferBytes int64, stamp uint64) error {
 	s.room = newPatientFS(s.fs)
 	options := &pebble.Options{
 		FS:                 s.room,
 		CacheSize:          cacheBytes,
 		DisableWAL:         true,
 		FormatMajorVersion: pebble.FormatTableFormatV6, // named, so that a newer Pebble does not change the format unasked
-		MemTableSize:       16 << 20,
+		MemTableSize:       uint64(bufferBytes),
 		// Each merge rewrites the top level of an index, so it waits until the new files are six deep.
 		L0CompactionThreshold: 12,
 		TargetFileSizes:       [7]int64{8 << 20},

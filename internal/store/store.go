@@ -44,6 +44,7 @@ type Options struct {
 	Path         string
 	SegmentBytes int64 // of the log
 	CacheBytes   int64 // of the database, whose buffers for writing come out of it; 80 MiB by default
+	BufferBytes  int64 // of each such buffer; 16 MiB by default
 	Logger       *slog.Logger
 }
 
@@ -119,7 +120,7 @@ func (s *Store) open(options Options, steps []migration) (err error) {
 	if torn := s.log.Torn(); torn != nil {
 		s.logger.Warn("Cut an unfinished write off the log", "file", torn.File, "offset", torn.Offset, "bytes", torn.Bytes)
 	}
-	if err := s.openKeys(cmp.Or(options.CacheBytes, 80<<20), saved.stamp); err != nil {
+	if err := s.openKeys(cmp.Or(options.CacheBytes, 80<<20), cmp.Or(options.BufferBytes, 16<<20), saved.stamp); err != nil {
 		return err
 	}
 	return durable.SyncDir(s.fs, s.dir)

@@ -45,6 +45,7 @@ func Open(fs vfs.FS, dir string, options Options) (*Log, error) {
 		}
 	}
 	if len(l.bases) == 0 {
+		l.end, l.synced = options.Start, options.Start
 		err = l.roll()
 	} else {
 		err = durable.SyncDir(fs, dir)

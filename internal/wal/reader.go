@@ -20,6 +20,20 @@ type Reader struct {
 // Read returns a reader from a position, which must be that of a record or the end.
 func (l *Log) Read(from Position) *Reader { return &Reader{log: l, at: from} }
 
+// Visit calls visit with each record from a position on, and the position after it, until visit returns false.
+func (l *Log) Visit(from Position, visit func(record []byte, next uint64) bool) error {
+	r := l.Read(from)
+	defer r.Close()
+	for {
+		record, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil || !visit(record, uint64(r.at)) {
+			return err
+		}
+	}
+}
+
 // Position returns the position of the record that Next will give, which is the end of the one that it gave last.
 func (r *Reader) Position() Position { return r.at }
 

@@ -25,9 +25,13 @@ import (
 // A Position is a place between two records. The first is 0, and differences are bytes.
 type Position int64
 
+// After returns the position after a record of some size that is appended at p.
+func (p Position) After(size int) Position { return p + Position(frameSize+size) }
+
 // Options tune a log.
 type Options struct {
-	SegmentBytes int64 // the size past which a new segment is started; 64 MiB by default
+	SegmentBytes int64    // the size past which a new segment is started; 64 MiB by default
+	Start        Position // of a new log, which is to be a copy of another from there on
 }
 
 // ErrClosed is the error for a log that has been closed.
@@ -119,7 +123,7 @@ func (l *Log) Append(chunks ...[]byte) (at, end Position, err error) {
 		l.spoiled = true
 		return 0, 0, durable.Classify(err)
 	}
-	l.end += Position(frameSize + size)
+	l.end = at.After(size)
 	return at, l.end, nil
 }
 
@@ -233,6 +237,18 @@ func (l *Log) DeleteBefore(at Position) error {
 			return err
 		}
 	}
+}
+
+// Drop is [Log.DeleteBefore], but reaches the last segment too if all of that lies before the position.
+func (l *Log) Drop(before Position) error {
+	if err := l.DeleteBefore(before); err != nil || before < l.End() {
+		return err
+	}
+	// The segment that is being written is never deleted. Starting another needs room, so it comes second.
+	if err := l.Roll(); err != nil {
+		return err
+	}
+	return l.DeleteBefore(before)
 }
 
 // Close syncs the log and closes it.
