@@ -6,13 +6,23 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"testing"
 )
 
 var client = &http.Client{Timeout: patience}
 
+// A Client calls an eddyq. Its methods fail the test on any error.
+type Client struct {
+	URL string
+	t   testing.TB
+}
+
+// NewClient returns a client of the eddyq at a URL.
+func NewClient(t testing.TB, url string) *Client { return &Client{URL: url, t: t} }
+
 // Do makes a request, and leaves it to the caller to judge the outcome. Any goroutine may call it, but not during a restart.
-func (s *Service) Do(method, path, body string) (status int, answer string, err error) {
-	request, err := http.NewRequestWithContext(s.t.Context(), method, s.URL+path, strings.NewReader(body))
+func (c *Client) Do(method, path, body string) (status int, answer string, err error) {
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, strings.NewReader(body))
 	if err != nil {
 		return 0, "", err
 	}
@@ -25,51 +35,51 @@ func (s *Service) Do(method, path, body string) (status int, answer string, err 
 	return response.StatusCode, string(text), err
 }
 
-func (s *Service) must(method, path, body string) string {
-	s.t.Helper()
-	status, answer, err := s.Do(method, path, body)
+func (c *Client) must(method, path, body string) string {
+	c.t.Helper()
+	status, answer, err := c.Do(method, path, body)
 	if err != nil || status/100 != 2 {
-		s.t.Fatalf("%s %s: %d %s, %v", method, path, status, answer, err)
+		c.t.Fatalf("%s %s: %d %s, %v", method, path, status, answer, err)
 	}
 	return answer
 }
 
 // Get returns the answer at a path.
-func (s *Service) Get(path string) string {
-	s.t.Helper()
-	return s.must(http.MethodGet, path, "")
+func (c *Client) Get(path string) string {
+	c.t.Helper()
+	return c.must(http.MethodGet, path, "")
 }
 
 // Post sends a body, such as rows in CSV or NDJSON, and returns the answer.
-func (s *Service) Post(path, body string) string {
-	s.t.Helper()
-	return s.must(http.MethodPost, path, body)
+func (c *Client) Post(path, body string) string {
+	c.t.Helper()
+	return c.must(http.MethodPost, path, body)
 }
 
 // GetJSON decodes the answer at a path.
-func (s *Service) GetJSON(path string, into any) {
-	s.t.Helper()
-	check(s.t, json.Unmarshal([]byte(s.Get(path)), into))
+func (c *Client) GetJSON(path string, into any) {
+	c.t.Helper()
+	check(c.t, json.Unmarshal([]byte(c.Get(path)), into))
 }
 
 // Results returns the row of each result that is kept for a query, as JSON such as {"n":1}.
-func (s *Service) Results(query string) []string {
-	s.t.Helper()
-	return s.rows("/v1/queries/" + query)
+func (c *Client) Results(query string) []string {
+	c.t.Helper()
+	return c.rows("/v1/queries/" + query)
 }
 
-// ViewResults is [Service.Results] for a view.
-func (s *Service) ViewResults(view string) []string {
-	s.t.Helper()
-	return s.rows("/v1/views/" + view)
+// ViewResults is [Client.Results] for a view.
+func (c *Client) ViewResults(view string) []string {
+	c.t.Helper()
+	return c.rows("/v1/views/" + view)
 }
 
-func (s *Service) rows(path string) (rows []string) {
-	s.t.Helper()
-	for line := range strings.Lines(s.Get(path + "/results?after=0&follow=false")) {
+func (c *Client) rows(path string) (rows []string) {
+	c.t.Helper()
+	for line := range strings.Lines(c.Get(path + "/results?after=0&follow=false")) {
 		var result struct{ Row json.RawMessage }
 		if err := json.Unmarshal([]byte(line), &result); err != nil || result.Row == nil {
-			s.t.Fatalf("%s gave %s in place of a result", path, line)
+			c.t.Fatalf("%s gave %s in place of a result", path, line)
 		}
 		rows = append(rows, string(result.Row))
 	}
@@ -80,23 +90,23 @@ func (s *Service) rows(path string) (rows []string) {
 type RejectedRow struct{ Kind, Reason, Column, Row string }
 
 // Rejected returns a stream's latest rejected rows.
-func (s *Service) Rejected(stream string) []RejectedRow {
-	s.t.Helper()
+func (c *Client) Rejected(stream string) []RejectedRow {
+	c.t.Helper()
 	var answer struct{ Rejected []RejectedRow }
-	s.GetJSON("/v1/streams/"+stream+"/rejected", &answer)
+	c.GetJSON("/v1/streams/"+stream+"/rejected", &answer)
 	return answer.Rejected
 }
 
 // Metric returns the value of a series, written as /metrics has it: eddyq_sink_backlog{sink="ops"}.
-func (s *Service) Metric(series string) float64 {
-	s.t.Helper()
-	_, rest, found := strings.Cut(s.Get("/metrics"), "\n"+series+" ")
+func (c *Client) Metric(series string) float64 {
+	c.t.Helper()
+	_, rest, found := strings.Cut(c.Get("/metrics"), "\n"+series+" ")
 	if !found {
-		s.t.Fatalf("there is no series %s", series)
+		c.t.Fatalf("there is no series %s", series)
 	}
 	text, _, _ := strings.Cut(rest, "\n")
 	value, err := strconv.ParseFloat(text, 64)
-	check(s.t, err)
+	check(c.t, err)
 	return value
 }
 
@@ -111,27 +121,27 @@ type Status struct {
 }
 
 // Source returns the status of the source of a stream or table.
-func (s *Service) Source(name string) Status {
-	s.t.Helper()
-	return s.status("sources", name)
+func (c *Client) Source(name string) Status {
+	c.t.Helper()
+	return c.status("sources", name)
 }
 
 // Sink returns the status of a sink.
-func (s *Service) Sink(name string) Status {
-	s.t.Helper()
-	return s.status("sinks", name)
+func (c *Client) Sink(name string) Status {
+	c.t.Helper()
+	return c.status("sinks", name)
 }
 
-func (s *Service) status(list, name string) Status {
-	s.t.Helper()
+func (c *Client) status(list, name string) Status {
+	c.t.Helper()
 	var answer map[string][]Status
-	s.GetJSON("/v1/"+list, &answer)
+	c.GetJSON("/v1/"+list, &answer)
 	for _, status := range answer[list] {
 		if status.Name == name {
 			return status
 		}
 	}
-	s.t.Fatalf("%q is not among the %s: %+v", name, list, answer[list])
+	c.t.Fatalf("%q is not among the %s: %+v", name, list, answer[list])
 	return Status{}
 }
 
@@ -139,9 +149,9 @@ func (s *Service) status(list, name string) Status {
 type Refusal struct{ Reason, Result string }
 
 // Refused returns the latest results that a sink has set aside, oldest first.
-func (s *Service) Refused(sink string) []Refusal {
-	s.t.Helper()
+func (c *Client) Refused(sink string) []Refusal {
+	c.t.Helper()
 	var answer struct{ Refused []Refusal }
-	s.GetJSON("/v1/sinks/"+sink+"/refused", &answer)
+	c.GetJSON("/v1/sinks/"+sink+"/refused", &answer)
 	return answer.Refused
 }

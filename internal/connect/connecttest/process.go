@@ -81,7 +81,7 @@ func (p *Process) Stop() {
 // Wait waits for the process to end, and returns what [exec.Cmd.Wait] does.
 func (p *Process) Wait() error {
 	p.t.Helper()
-	Eventually(p.t, "the end of "+p.command.String(), p.hasEnded)
+	Eventually(p.t, "the end of "+p.command.String(), p.HasEnded)
 	return p.err
 }
 
@@ -90,7 +90,7 @@ func (p *Process) AwaitLog(pattern string) string {
 	p.t.Helper()
 	var found []string
 	wanted := regexp.MustCompile(pattern)
-	p.await("a match of "+pattern, func() bool {
+	p.Await("a match of "+pattern, func() bool {
 		found = wanted.FindStringSubmatch(p.Log())
 		return found != nil
 	})
@@ -100,18 +100,18 @@ func (p *Process) AwaitLog(pattern string) string {
 // AwaitListening waits until the process takes connections at HOST:PORT.
 func (p *Process) AwaitListening(address string) {
 	p.t.Helper()
-	p.await("a listener at "+address, func() bool {
+	p.Await("a listener at "+address, func() bool {
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
 }
 
-// await is [Eventually], but gives up as soon as the process has ended.
-func (p *Process) await(what string, holds func() bool) {
+// Await is [Eventually], but gives up as soon as the process has ended.
+func (p *Process) Await(what string, holds func() bool) {
 	p.t.Helper()
 	Eventually(p.t, what, func() bool {
 		p.t.Helper()
-		ended, held := p.hasEnded(), holds()
+		ended, held := p.HasEnded(), holds()
 		if ended && !held {
 			p.t.Fatalf("%s ended (%v) before %s", p.command, p.err, what)
 		}
@@ -119,7 +119,8 @@ func (p *Process) await(what string, holds func() bool) {
 	})
 }
 
-func (p *Process) hasEnded() bool {
+// HasEnded reports whether the process has ended.
+func (p *Process) HasEnded() bool {
 	select {
 	case <-p.ended:
 		return true

@@ -58,8 +58,8 @@ func serve(dir string) error {
 // A Service is an eddyq process with a rule file and a data folder. Its methods fail the test on any error.
 type Service struct {
 	*Process        // the latest
+	*Client         // whose URL changes with each start
 	Dir      string // holds rules.yaml and data
-	URL      string // which changes with each start
 
 	t       testing.TB
 	earlier string // the logs of the processes before
@@ -77,7 +77,7 @@ func StartIn(t testing.TB, dir, rules string) *Service {
 	if !mainHasRun {
 		t.Fatal("TestMain must call connecttest.Main")
 	}
-	s := &Service{t: t, Dir: dir}
+	s := &Service{Client: NewClient(t, ""), t: t, Dir: dir}
 	s.WriteRules(rules)
 	s.Restart()
 	return s

@@ -38,7 +38,7 @@ func Main() {
 	os.Exit(0)
 }
 
-// serve prints the server's URL, and runs until standard input ends, as it does when the test dies.
+// serve prints the server's URL, and answers questions until standard input ends, as it does when the test dies.
 func serve(path string) error {
 	options, err := server.ProcessConfigFile(path)
 	if err != nil {
@@ -54,8 +54,11 @@ func serve(path string) error {
 		return fmt.Errorf("the server was not ready in %v", patience)
 	}
 	fmt.Printf("nats://%s\n", s.Addr())
-	_, err = io.Copy(io.Discard, os.Stdin)
-	return err
+	questions := bufio.NewScanner(os.Stdin)
+	for questions.Scan() {
+		fmt.Println(answer(s, questions.Text()))
+	}
+	return questions.Err()
 }
 
 // A Server has JetStream, and keeps its address and its files when it is started again.
@@ -66,6 +69,8 @@ type Server struct {
 	t              testing.TB
 	folder, config string
 	process        *exec.Cmd
+	questions      io.Writer
+	answers        *bufio.Reader
 }
 
 // Start starts a server, with more lines for its configuration file. It is killed when the test ends.
@@ -161,13 +166,13 @@ func (s *Server) Restart() {
 	check(err)
 	process := exec.Command(self, "-test.run=^$") // so that a binary which does not call Main starts no more of itself
 	process.Env, process.Stderr = append(os.Environ(), configVariable+"="+path), os.Stderr
-	_, err = process.StdinPipe()
+	s.questions, err = process.StdinPipe()
 	check(err)
 	output, err := process.StdoutPipe()
 	check(err)
 	check(process.Start())
-	s.process = process
-	line, _ := bufio.NewReader(output).ReadString('\n')
+	s.process, s.answers = process, bufio.NewReader(output)
+	line, _ := s.answers.ReadString('\n')
 	if !strings.HasPrefix(line, "nats://") {
 		text, _ := os.ReadFile(log)
 		s.t.Fatalf("the NATS server did not start (does TestMain call natstest.Main?): %s\n%s", line, text)
