@@ -32,6 +32,7 @@ type rig struct {
 	disk     *faulty.FS
 	store    *store.Store
 	settings connectors.Source
+	seat     connect.Seat
 	feed     *Feed
 	monitor  *connect.Monitor
 	stop     func()
@@ -91,7 +92,7 @@ func (r *rig) crash() {
 
 func (r *rig) start(source connect.Source) {
 	r.monitor = connect.NewMonitor(quiet, connect.Backoff{First: time.Microsecond, Longest: time.Millisecond})
-	r.feed = New(Options{Machine: r.Machine, Name: "s", Settings: &r.settings, Source: source, Monitor: r.monitor})
+	r.feed = New(Options{Machine: r.Machine, Name: "s", Settings: &r.settings, Source: source, Monitor: r.monitor, Seat: r.seat})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { r.feed.Run(ctx) })
