@@ -48,6 +48,7 @@ type part struct {
 	disk  *faulty.FS
 	store *store.Store
 	hub   *hub.Hub
+	log   strings.Builder // the hub's, to be read once that has closed
 
 	unsure  atomic.Bool  // of its lease
 	asked   atomic.Int64 // about that, by the hub
@@ -92,7 +93,8 @@ func (p *part) open() {
 		}
 	}})
 	check(p.t, err)
-	p.hub = hub.New(hub.Options{Machine: p.Machine, Log: quiet, Backoff: connecttest.Backoff, Share: share, Cluster: "east", Held: func() bool {
+	log := slog.New(slog.NewTextHandler(&p.log, nil))
+	p.hub = hub.New(hub.Options{Machine: p.Machine, Log: log, Backoff: connecttest.Backoff, Share: share, Cluster: "east", Held: func() bool {
 		if p.asked.Add(1); p.unsure.Load() {
 			p.refused.Add(1)
 			return false

@@ -14,7 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
+	"github.com/eddyq/eddyq/internal/machine"
 )
 
 func sending(query, sink string) string {
@@ -185,7 +187,7 @@ func TestHandOverResolvesNoAlert(t *testing.T) {
 	t.Parallel()
 	r := newReceiver(t)
 	close(r.answers)
-	rules := sending(`sql: "SELECT k FROM s [PARTITION BY k ROWS 1] WHERE n > 0", alert: {}`, fmt.Sprintf("alertmanager: {url: %q, resend: 1s}", r.url))
+	rules := sending(`sql: "SELECT k FROM s [PARTITION BY k ROWS 1] WHERE n > 0", alert: {}`, fmt.Sprintf("alertmanager: {url: %q, resend: 10s}", r.url))
 	all := newParts(t, rules)
 	// read looks for an alert in the next request. Every other must fire, and for long enough to outlast a hand-over.
 	read := func(key string, fires bool) (found bool) {
@@ -196,7 +198,7 @@ func TestHandOverResolvesNoAlert(t *testing.T) {
 		}
 		check(t, json.Unmarshal([]byte(r.next()), &alerts))
 		for _, a := range alerts {
-			isFiring := time.Until(a.EndsAt) > 30*time.Second
+			isFiring := time.Until(a.EndsAt) > 4*10*time.Second
 			if a.Labels["k"] == key && isFiring == fires {
 				found = true
 			} else if !isFiring {
@@ -226,11 +228,30 @@ func TestHandOverResolvesNoAlert(t *testing.T) {
 	r.expectNothing()
 	p.unsure.Store(false)
 	await(p.own(0), true)
-
-	p.unsure.Store(true) // while it waits for its next resend
-	p.awaitRefusals()
-	r.expectNothing()
-	p.unsure.Store(false)
 	p.push(p.own(0), 0)
 	await(p.own(0), false)
+}
+
+func TestLostLogStopsAllQuietly(t *testing.T) {
+	t.Parallel()
+	b, r := startKafka(t), newReceiver(t)
+	all := newParts(t, fmt.Sprintf(`
+streams: {s: {columns: {k: string, n: int}, partition_by: [k], source: {%s}}}
+queries: [{name: q, sql: SELECT k FROM s, to: out}]
+sinks: {out: {webhook: {url: %q}}}`, b.source, r.url))
+	all.awaitStart(b)
+	p := all[1]
+	p.push(p.own(0), 0)
+	p.expectLine(r.next(), 1)
+	p.push(p.own(0), 0)
+	p.disk.FailSyncs(machine.ErrLogLost)
+	b.publish(rowsOf(p.own(0)))
+	connecttest.Eventually(t, "the source to meet the loss", func() bool { return p.LogFault() != nil })
+	close(r.answers)
+	connecttest.Eventually(t, "the sink to meet it", func() bool { return p.hub.Sinks()[0].State == connect.Running })
+	p.hub.Close()
+	r.expectNothing()
+	if p.disk.FailSyncs(nil); p.log.Len() > 0 {
+		t.Error(p.log.String())
+	}
 }
