@@ -337,7 +337,9 @@ paths:
       tags: [rows]
       x-role: write
       summary: Send rows to a stream
-      description: The body is applied whole before the answer, or not at all.
+      description: >-
+        The body is applied whole before the answer, or not at all. In a cluster that has lost a partition, a refusal
+        may say that only some rows were applied; a repeat with the same Idempotency-Key applies the rest.
       parameters:
         - $ref: "#/components/parameters/idempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Rows"}

@@ -121,7 +121,7 @@ func (p *Partition) next(ctx context.Context, stream jetstream.Stream) error {
 		}
 		return nil
 	}
-	if order.Verb == machine.OrderEdit && p.Changed != nil {
+	if order.Verb == machine.OrderEdit && p.Changed != nil && !errors.Is(p.Machine.OutcomeOf(slot.ID).Err, machine.ErrRaced) {
 		p.Changed()
 	}
 	p.update(func() { p.reached, p.trouble = seq, nil })

@@ -2,12 +2,13 @@ package control
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/eddyq/eddyq/internal/cluster"
 )
 
 const (
@@ -27,13 +28,14 @@ func (p *Partition) tidy(ctx context.Context) {
 	var swept time.Time
 	for pause(ctx, purgeEvery) {
 		var err error
+		round, cancel := context.WithTimeout(ctx, 2*cluster.Patience)
 		if p.Machine.Position() > purged {
-			purged, err = p.client.purge(ctx, stream, purged)
+			purged, err = p.client.purge(round, stream, purged)
 		}
 		if err == nil && time.Since(swept) > sweepEvery {
-			swept, err = time.Now(), p.client.sweep(ctx, stream)
+			swept, err = time.Now(), p.client.sweep(round, stream)
 		}
-		if err != nil && ctx.Err() == nil {
+		if cancel(); err != nil && ctx.Err() == nil {
 			p.Log.Debug("Could not purge the control stream", "err", err)
 		}
 	}
@@ -85,17 +87,4 @@ func (c *Client) sweep(ctx context.Context, stream jetstream.Stream) error {
 		}
 	}
 	return err
-}
-
-// erase deletes an object, and then the marker that would stay in its place for good.
-func (c *Client) erase(ctx context.Context, name string) error {
-	if err := c.cluster.Objects.Delete(ctx, name); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
-		return err
-	}
-	bucket := c.cluster.StreamName("objects")
-	stream, err := c.cluster.JS.Stream(ctx, "OBJ_"+bucket)
-	if err != nil {
-		return err
-	}
-	return stream.Purge(ctx, jetstream.WithPurgeSubject("$O."+bucket+".M."+base64.URLEncoding.EncodeToString([]byte(name))))
 }

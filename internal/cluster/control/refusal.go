@@ -57,5 +57,5 @@ func notWhole(applied, total int, cause *failure, hasKey bool) error {
 
 // unavailable is the refusal of a wait, which changes nothing by itself.
 func unavailable(cause *failure) error {
-	return server.ComeBack(http.StatusServiceUnavailable, "%v", cause)
+	return server.ComeBack(http.StatusServiceUnavailable, "%v; GET /v1/cluster tells of each partition", cause)
 }

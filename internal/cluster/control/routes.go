@@ -131,6 +131,6 @@ func (p *Partition) catchUp(ctx context.Context, q *question, _ *answer) error {
 	if ctx.Err() != nil {
 		return errMoving // or else nobody reads the answer
 	}
-	p.Machine.Tick() // a relation that needed no history gives its difference at its first instant
-	return err
+	p.Machine.Tick()                         // a relation that needed no history gives its difference at its first instant
+	return cmp.Or(err, p.Machine.LogFault()) // so instances are refused before they are ordered, and not left to wait
 }

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,8 +31,6 @@ const (
 	// tryFor bounds one exchange with JetStream. Unlike those of [cluster.Retry] it never grows, as every order waits for it.
 	tryFor   = time.Second
 	tryPause = 50 * time.Millisecond
-	// slowest is the rate, in bytes a second, that the first try at an object allows for.
-	slowest = 8 << 20
 )
 
 // persist repeats an exchange with JetStream for up to [cluster.Patience], while it fails in a way that passes.
@@ -51,8 +48,7 @@ func persist(ctx context.Context, growth time.Duration, exchange func(context.Co
 func passes(err error) bool {
 	const firstCopyOnItsWay = 10158
 	fault, ok := errors.AsType[*jetstream.APIError](err)
-	// The replica that answers for an object may not have it yet.
-	return cluster.Passes(err) || ok && fault.ErrorCode == firstCopyOnItsWay || errors.Is(err, jetstream.ErrObjectNotFound)
+	return cluster.Passes(err) || ok && fault.ErrorCode == firstCopyOnItsWay || errors.Is(err, errNotStored)
 }
 
 // pause reports whether some time has passed before ctx ended.
@@ -65,19 +61,12 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func timeFor(size int) time.Duration { return time.Duration(1+size/slowest) * time.Second }
-
 // publish puts an order in the control stream, and returns its seq. The error is fit for a client.
 // If an acknowledgement is lost, JetStream knows the repeat by its id. Should it not, the partitions do.
 func (c *Client) publish(ctx context.Context, id string, o *machine.Order) (seq uint64, err error) {
 	subject, body := inlineTail, encode(o)
 	if int64(len(body)) > min(maxInline, c.cluster.Conn.MaxPayload()/2) {
-		meta := jetstream.ObjectMeta{Name: objectPrefix + id, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(128<<10, c.cluster.Conn.MaxPayload()/2))}}
-		err := persist(ctx, timeFor(len(body)), func(ctx context.Context) error {
-			_, err := c.cluster.Objects.Put(ctx, meta, bytes.NewReader(body))
-			return err
-		})
-		if err != nil {
+		if err := c.putObject(ctx, objectPrefix+id, body); err != nil {
 			return 0, notBegun(fmt.Errorf("JetStream did not store this change (%w)", err))
 		}
 		subject, body = largeTail, nil
@@ -126,22 +115,4 @@ func (c *Client) fetch(ctx context.Context, from jetstream.Stream, seq uint64, k
 		o = machine.Order{}
 	}
 	return slot, o, nil
-}
-
-func (c *Client) fetchObject(ctx context.Context, name string) (body []byte, err error) {
-	var info *jetstream.ObjectInfo
-	err = persist(ctx, 0, func(ctx context.Context) (err error) {
-		info, err = c.cluster.Objects.GetInfo(ctx, name)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = persist(ctx, timeFor(int(info.Size)), func(ctx context.Context) (err error) {
-		if body, err = c.cluster.Objects.GetBytes(ctx, name); err != nil && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		return err
-	})
-	return body, err
 }
