@@ -286,8 +286,8 @@ func (m *Machine) transferOrders(c *snap.Coder) {
 		if !c.Reading() {
 			o = os.recent[i]
 		}
-		o.Slot.transfer(c)
-		o.Outcome.Transfer(c)
+		o.transfer(c)
+		o.Transfer(c)
 		if c.String(&o.source); c.Reading() {
 			os.keep(o)
 		}
