@@ -17,6 +17,8 @@ type Note struct {
 	Clause  string         // "WHERE" or "ON", or another for what is neither
 	IsValue bool           // a column, a parameter, an aggregate, previous, now or a subquery: its parts say nothing more
 	Columns []column.Field // an entry's
+
+	Part, Offset int // of an entry: which of several texts it is in, and where
 }
 
 // Add returns the mark for a new note.
@@ -50,6 +52,7 @@ func (b *binder) noteExpr(e cql.Expr) plan.Mark {
 // noteItem calls a subquery by its alias, if it has one.
 func (b *binder) noteItem(it *item) plan.Mark {
 	note := Note{Text: it.syntax.In(b.sql), Columns: it.columns}
+	note.Part, note.Offset, _ = b.locate(it.syntax.Offset, it.syntax.End)
 	if it.syntax.Query != nil && it.syntax.Alias.Written() {
 		if note.Text = it.name; it.syntax.Window != nil {
 			note.Text += " " + it.syntax.Window.In(b.sql)

@@ -47,6 +47,7 @@ type variants struct {
 	input input // with no tree: the text is parsed again for each plan
 	mutex sync.Mutex
 	plans map[string]*plan.Query // by the type of each parameter
+	amend func(*plan.Query)
 }
 
 func (c *checker) prepared(query *plan.Query) *Prepared {
@@ -108,10 +109,22 @@ func (p *Prepared) Plan(types []column.Type) *plan.Query {
 	defer v.mutex.Unlock()
 	query, made := v.plans[string(key)]
 	if !made {
-		query = replan(v.input, p.Params, key)
+		if query = replan(v.input, p.Params, key); v.amend != nil {
+			v.amend(query)
+		}
 		v.plans[string(key)] = query
 	}
 	return query
+}
+
+// Amend applies a change to each of p's plans, both those that are made and those to come. Nothing may use p meanwhile.
+func (p *Prepared) Amend(change func(*plan.Query)) {
+	if change(p.query); p.variants != nil {
+		p.variants.amend = change
+		for _, query := range p.variants.plans {
+			change(query)
+		}
+	}
 }
 
 func replan(in input, numbers []Param, types []byte) *plan.Query {

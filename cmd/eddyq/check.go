@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -14,22 +16,29 @@ import (
 )
 
 type checkCommand struct {
-	Rules string `arg:"" help:"The rule file: YAML, or statements in a .sql file."`
+	Rules   string `arg:"" help:"The rule file: YAML, or statements in a .sql file."`
+	Cluster bool   `help:"Also refuse what a cluster cannot run."`
 }
 
 // Help implements [kong.HelpProvider].
 func (*checkCommand) Help() string {
 	return `It reads the rules, the files that they include and the templates' parameters, but no rows.
 
-Example:
+Examples:
 
-	eddyq check rules.yaml`
+	eddyq check rules.yaml
+	eddyq check --cluster rules.yaml`
 }
 
 func (c *checkCommand) Run(con *console) error {
 	rules, err := loadRules(con, c.Rules)
 	if err != nil {
 		return err
+	}
+	if c.Cluster {
+		if err := checkForCluster(c.Rules); err != nil {
+			return err
+		}
 	}
 	warn(con, rules.IdleWarnings())
 	m, err := machine.New(rules, machine.Options{Replay: true}) // so that what passes here is sure to start
@@ -60,11 +69,28 @@ func (c *checkCommand) Run(con *console) error {
 	if counts = append(counts, counted(len(queries)-views, "query", "queries")); views > 0 {
 		counts = append(counts, counted(views, "view", "views"))
 	}
-	fmt.Fprintf(w, "%s is valid: %s\n", c.Rules, strings.Join(counts, ", "))
+	valid := "valid"
+	if c.Cluster {
+		valid = "valid for a cluster"
+	}
+	fmt.Fprintf(w, "%s is %s: %s\n", c.Rules, valid, strings.Join(counts, ", "))
 	buffered := bufio.NewWriter(con.stdout)
 	aligned := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
 	_, err = w.WriteTo(aligned)
 	return cmp.Or(err, aligned.Flush(), buffered.Flush())
+}
+
+// checkForCluster returns the errors alone, as the warnings have been told.
+func checkForCluster(path string) error {
+	const partitions = 2 // any more refuse the same
+	reload, err := catalog.ReadReload(path)
+	if err == nil {
+		err = catalog.CheckForCluster(reload, partitions)
+	}
+	if problems, ok := errors.AsType[catalog.Problems](err); ok {
+		return slices.DeleteFunc(problems, func(p catalog.Problem) bool { return p.Warning })
+	}
+	return err
 }
 
 func kindOf(q *machine.Query) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eddyq/eddyq/internal/partition"
 	"github.com/eddyq/eddyq/queries/connectors"
 	"github.com/eddyq/eddyq/queries/rulefile"
 )
@@ -38,6 +39,7 @@ type Catalog struct {
 	names   namespace
 	readers map[string]map[*Query]struct{} // by the folded name that their SQL has
 	stored  bool                           // see NewStored
+	share   partition.Share                // see Enter
 	serial  uint64                         // of the latest query or source
 }
 
@@ -142,7 +144,7 @@ func (c *Catalog) Add(name string, text []byte, dir string) (*Addition, Problems
 
 func (c *Catalog) add(rules *rulefile.Rules, problems Problems) (*Addition, Problems) {
 	d := newDraft(c, rules)
-	if problems = slices.Concat(problems, d.declareSinks(), d.checkAll()).Sorted(); problems.HasErrors() {
+	if problems = slices.Concat(problems, d.checkFiles(), d.declareSinks(), d.checkAll()).Sorted(); problems.HasErrors() {
 		return nil, problems
 	}
 	c.admit(d)

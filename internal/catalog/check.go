@@ -72,7 +72,10 @@ func (s *scope) checkQuery(def *rulefile.Query, q *Query, mayWait bool) Problems
 			q.prepared = nil
 		}
 	}
-	if problems = append(problems, s.checkDelivery(def, q)...); def.Params == nil {
+	if problems = append(problems, s.checkDelivery(def, q)...); prepared != nil {
+		problems = append(problems, s.checkSpread(def, q)...)
+	}
+	if def.Params == nil {
 		return problems
 	}
 	if prepared != nil && q.template == nil && !def.Flawed {

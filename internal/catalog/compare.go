@@ -13,7 +13,9 @@ import (
 func (p *planner) compare() (err error) {
 	for _, def := range p.rules.Sources {
 		s := newSource(def)
-		err = cmp.Or(err, p.meet(def.Name, s.Kind(), false, func(old definition) bool { return !def.Flawed && sameRows(old.source, s) }))
+		err = cmp.Or(err, p.meet(def.Name, s.Kind(), false, func(old definition) bool {
+			return !def.Flawed && sameRows(old.source, s) && !p.base.moves(old.source, s)
+		}))
 	}
 	for _, def := range p.rules.Windows {
 		err = cmp.Or(err, p.meet(def.Name, "window", false, func(old definition) bool { return sameWindow(old.window, def) }))

@@ -3,13 +3,18 @@ package catalog
 import (
 	"github.com/eddyq/eddyq/queries"
 	"github.com/eddyq/eddyq/queries/plan"
+	"github.com/eddyq/eddyq/queries/rulefile"
 )
 
 // Noted checks a query in force again, with those that it reads, for a plan whose marks tie it to their texts.
 // No plan is kept for a query that runs, and none has marks, as there may be very many.
 func (c *Catalog) Noted(q *Query) (*queries.Prepared, *queries.Notes) {
 	s := &notingScope{catalog: c, notes: new(queries.Notes), made: map[*Query]*queries.Prepared{}}
-	return s.prepare(q), s.notes
+	prepared := s.prepare(q)
+	if prepared != nil && q.IsTemplate() && c.isSplit() {
+		c.confine(prepared, newDraft(c, &rulefile.Rules{}).layouts(q.Sources...))
+	}
+	return prepared, s.notes
 }
 
 // A notingScope shows the definitions in force.

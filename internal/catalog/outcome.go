@@ -9,6 +9,7 @@ import (
 	"github.com/eddyq/eddyq/queries"
 	"github.com/eddyq/eddyq/queries/plan"
 	"github.com/eddyq/eddyq/queries/rulefile"
+	"github.com/eddyq/eddyq/queries/spread"
 )
 
 // An Outcome is what other queries read in place of a view with live: false. Sharing the view's query, as they do
@@ -18,6 +19,7 @@ type Outcome struct {
 	Stream *plan.Stream // for a stream: its columns and then its instant; the machine gives it the stored results
 	Layout uint32       // a checksum of a stream's columns, to tell the results of another definition by
 	read   *queries.Prepared
+	answer *spread.Answer // in a cluster, which partitions hold it
 }
 
 // Source returns the table or the stream.
@@ -30,6 +32,10 @@ func (o *Outcome) Source() plan.Source {
 
 // outcomePrefix begins the name of an outcome's table or stream. No declared name has a space at an end.
 const outcomePrefix = " view "
+
+func cutOutcomePrefix(name string) (view string, found bool) {
+	return strings.CutPrefix(name, outcomePrefix)
+}
 
 // NewStored returns an empty catalog for a machine that stores its views, and so lets them complete.
 func NewStored() *Catalog {
@@ -82,7 +88,7 @@ func checkEnded(def *rulefile.Query, q *Query) (problems Problems) {
 
 // OutcomeOwner returns the view whose [Outcome] has a table or a stream of some name, or nil.
 func (c *Catalog) OutcomeOwner(name string) *Query {
-	if view, ok := strings.CutPrefix(name, outcomePrefix); ok {
+	if view, ok := cutOutcomePrefix(name); ok {
 		if q := c.Query(view); q != nil && q.Outcome != nil {
 			return q
 		}

@@ -17,6 +17,7 @@ type planner struct {
 	*draft
 	*Change
 	verb     Verb
+	force    bool
 	going    []definition    // the hidden ones
 	restated map[string]bool // by the name of the file in their problems
 	unindex  []string        // the dropped indexes
@@ -33,9 +34,9 @@ func (c *Catalog) Plan(e Edit) (*Change, error) {
 	d.hidden, d.reindexed = map[string]bool{}, map[*Window]*Window{}
 	p := &planner{
 		draft: d, Change: &Change{Added: d.added, checked: d, dropped: map[string]bool{}, stated: map[string]bool{}},
-		verb: e.Verb, restated: map[string]bool{},
+		verb: e.Verb, force: e.Force, restated: map[string]bool{},
 	}
-	for _, step := range []func() error{p.drop, p.compare, p.truncate, p.alter, p.spread, p.reindex} {
+	for _, step := range []func() error{p.drop, p.compare, p.truncate, p.alter, p.spread, p.redistribute, p.reindex} {
 		if err := step(); err != nil {
 			return nil, cmp.Or(problems.Err(), err)
 		}
@@ -43,7 +44,7 @@ func (c *Catalog) Plan(e Edit) (*Change, error) {
 	if e.Verb == Reload {
 		d.sinks = nil // only the rule file has any
 	}
-	found := slices.Concat(d.declareSinks(), p.keep(), p.checkBystanders())
+	found := slices.Concat(d.checkFiles(), d.declareSinks(), p.keep(), p.checkBystanders())
 	p.restate()
 	if err := p.judge(problems, append(found, p.checkAll()...)); err != nil {
 		return nil, err

@@ -32,6 +32,7 @@ type Query struct {
 	Labels      map[string]connectors.Pattern // for its alerts and gauges
 	IsStream    bool                          // whether its results are a stream, rather than a relation
 	Plain       bool                          // a plain filter, which waits for no clock
+	Home        bool                          // in a cluster: it reads no keyed stream, so only the home partition gives its results
 	HasParams   bool                          // whether its definition gives its instances, even none
 	Instances   int                           // how many the definition gives
 	Sources     []plan.Source                 // the streams and tables that it reads, directly or not

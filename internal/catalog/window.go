@@ -19,6 +19,7 @@ type Window struct {
 	Indexes  []Index
 	Defined  Position
 	FromFile bool // the rule file defines it
+	Home     bool // in a cluster: its stream is not keyed, so only the home partition gives its rows
 
 	arrivalWindows []ArrivalWindow
 }
@@ -64,6 +65,11 @@ func (d *draft) checkWindow(def *rulefile.Window, w *Window) (problems Problems)
 	for _, p := range found {
 		if !p.Warning || !isFlawed {
 			problems = append(problems, placeInSQL(def.Window, p))
+		}
+	}
+	if w.Plan != nil && !isFlawed && d.base.share.InCluster() {
+		if r := d.spreadWindow(w); r != nil {
+			w.Plan, problems = nil, append(problems, def.Window.At(0).Problem(r.Message, r.Hint))
 		}
 	}
 	if w.Plan != nil && stream.Time == plan.NoTime && (w.Plan.Window.Range != nil || w.Plan.Window.Slide != nil) {

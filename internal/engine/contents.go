@@ -26,6 +26,16 @@ func (e *Engine) Contents(name string, visit func(*Results)) bool {
 	return true
 }
 
+// Holds is [Engine.Contents] as other queries see them, which they do even if the query is silent.
+func (e *Engine) Holds(name string, visit func(*Results)) bool {
+	q := e.byName[name]
+	if q == nil || q.isStream || !q.silent {
+		return e.Contents(name, visit)
+	}
+	e.contents(q, func(uint32) bool { return true }, func(n *compile.Node, b *emit.Buffer) { visit(e.show(n, b)) })
+	return true
+}
+
 // RetractInstances publishes a removal for each row that some instances of a template hold.
 func (e *Engine) RetractInstances(name string, ids ...string) {
 	q := e.byName[name]
@@ -143,7 +153,7 @@ func (e *Engine) Alerts(visit func(Alert)) {
 			if n := step.Node; n != nil && n.Output == nil && n.Alert() != nil {
 				n.Alert().Each(func(s emit.AlertState) {
 					id, instance := s.Owner.Split()
-					if e.queries[id].mute != nil {
+					if e.queries[id].isQuiet() {
 						return
 					}
 					e.shown = column.Batch{Len: s.Rows.Len, Columns: s.Rows.Columns[:n.Width()]}

@@ -67,8 +67,9 @@ type Engine struct {
 	freeIDs   []uint32
 	byName    map[string]*Query
 	muted     []*Query
-	instances int // that are running
-	doomed    int // those of them that have a cutoff
+	hasSilent bool // whether any query has been silent
+	instances int  // that are running
+	doomed    int  // those of them that have a cutoff
 	failed    int
 	published uint64
 	unweighed int // see weighEvery

@@ -158,17 +158,21 @@ func (q *Query) rearm() (once bool) {
 	return once
 }
 
-// silence drops the results of muted queries.
+// silence drops the results of muted and silent queries.
 func (e *Engine) silence(b *emit.Buffer) {
-	if len(e.muted) > 0 {
-		b.List = slices.DeleteFunc(b.List, func(r Result) bool { return e.queries[r.Query].mute != nil })
+	if len(e.muted) > 0 || e.hasSilent {
+		b.List = slices.DeleteFunc(b.List, func(r Result) bool { return e.queries[r.Query].isQuiet() })
 	}
 }
+
+func (q *Query) isQuiet() bool { return q.mute != nil || q.silent }
 
 // told visits the rows that the readers of a relation hold, as additions.
 func (e *Engine) told(q *Query, wanted func(instance uint32) bool, visit func(*column.Batch, []Result)) {
 	if q.mute == nil {
-		e.contents(q, wanted, func(n *compile.Node, b *emit.Buffer) { visit(e.show(n, b).Rows, b.List) })
+		if !q.silent {
+			e.contents(q, wanted, func(n *compile.Node, b *emit.Buffer) { visit(e.show(n, b).Rows, b.List) })
+		}
 		return
 	}
 	for _, b := range q.mute.told {

@@ -19,6 +19,7 @@ type Query struct {
 	Started  uint64 // how many of its instances have ever started
 
 	isStream  bool
+	silent    bool // see plan.Query
 	retired   int
 	compiled  *compile.Query
 	instances *instances // a template's
@@ -60,7 +61,7 @@ func (e *Engine) AddQuery(p *plan.Query) error {
 		return err
 	}
 	q := &Query{ID: id, Name: p.Name, compiled: compiled}
-	if q.adopt(p); !p.Template {
+	if e.adopt(q, p); !p.Template {
 		e.instances++
 	}
 	e.freeIDs, e.queries[id], e.byName[q.Name] = e.freeIDs[:len(e.freeIDs)-1], q, q
@@ -68,7 +69,8 @@ func (e *Engine) AddQuery(p *plan.Query) error {
 	return nil
 }
 
-func (q *Query) adopt(p *plan.Query) {
+func (e *Engine) adopt(q *Query, p *plan.Query) {
+	q.silent, e.hasSilent = p.Silent, e.hasSilent || p.Silent
 	if q.Columns, q.Template, q.isStream = p.Columns, p.Template, p.Root.IsStream(); p.Template {
 		q.instances = new(instances)
 	}

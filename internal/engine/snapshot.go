@@ -163,7 +163,7 @@ func (e *Engine) reregister(q *Query, p *plan.Query) (err error) {
 	if p == nil {
 		return missing("query", q.Name)
 	}
-	q.adopt(p)
+	e.adopt(q, p)
 	if e.byName[q.Name] = q; !q.Template && !q.isRunning(0) {
 		q.compiled = compile.Retired(q.Name, q.ID)
 		return nil

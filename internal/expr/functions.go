@@ -83,6 +83,8 @@ var functions = [...]function{
 	plan.JSONValue:     {kernel: jsonValue, cost: 200},
 	plan.Element:       {kernel: element, cost: 20},
 	plan.Cardinality:   {kernel: cardinality, cost: 20},
+
+	plan.PartitionOf: {kernel: partitionOf, cost: 10, perArg: true, takesNulls: true},
 }
 
 // ownCost returns the cost of n without that of its arguments.

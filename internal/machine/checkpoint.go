@@ -133,6 +133,9 @@ func (m *Machine) restore(saved []byte) (err error) {
 	if m.catalog, err = catalog.Restore(snap.NewReader(parts[catalogSection])); err != nil {
 		return err
 	}
+	if err = m.catalog.Enter(m.options.Share); err != nil {
+		return err
+	}
 	for _, s := range m.sections() {
 		if part, exists := parts[s.name]; exists {
 			c := snap.NewReader(part)

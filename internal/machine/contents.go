@@ -7,6 +7,7 @@ import (
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/engine"
+	"github.com/eddyq/eddyq/internal/partition"
 )
 
 // Contents are a copy of some rows, which the caller may take its time over.
@@ -87,17 +88,27 @@ func (m *Machine) contentsOf(q *Query, pick Pick, most int) (Contents, error) {
 	return all, nil
 }
 
+// isHome reports whether m is the one to give the rows that every partition of a cluster has. A single machine is.
+func (m *Machine) isHome() bool { return m.options.Share.Index == partition.Home }
+
 // TableContents returns a table's rows, and whether there is such a table.
 func (m *Machine) TableContents(name string) (Contents, bool) {
 	m.mu.Lock()
 	if catalog.IsViewTable(name) {
 		defer m.mu.Unlock()
+		if !m.isHome() {
+			return Contents{Columns: catalog.ViewTable.Columns}, true
+		}
 		return whole(catalog.ViewTable.Columns, m.views.rows()), true
 	}
 	s := m.catalog.Source(name)
 	if s == nil || s.Table == nil {
 		m.mu.Unlock()
 		return Contents{}, false
+	}
+	if !m.isHome() {
+		m.mu.Unlock()
+		return Contents{Columns: s.Table.Columns}, true
 	}
 	rows := m.engine.TableRows(s.Table)
 	m.mu.Unlock()
@@ -111,6 +122,10 @@ func (m *Machine) WindowContents(name string) (Contents, bool) {
 	if w == nil {
 		m.mu.Unlock()
 		return Contents{}, false
+	}
+	if w.Home && !m.isHome() {
+		m.mu.Unlock()
+		return Contents{Columns: w.Plan.Stream.Columns}, true
 	}
 	rows, err := m.engine.WindowRows(w.Plan)
 	if m.mu.Unlock(); err != nil {

@@ -12,6 +12,10 @@ type Description struct {
 	catalog.Entry
 	ReadBy int // the queries that name it
 
+	// Partitions tells which of a cluster's give the results and rows of a query, a view or a window: "all" or "home".
+	// It is empty for a stream or a table, and on a single machine.
+	Partitions string
+
 	Query    *QueryStatus         // for a query or a view that runs
 	View     *ViewStatus          // for a view
 	Source   *engine.SourceStatus // for a stream or a table
@@ -42,6 +46,7 @@ func (m *Machine) describe(name string) (d Description, found bool) {
 		return d, false
 	}
 	d.ReadBy, d.View = m.catalog.ReadBy(name), m.viewStatus(name)
+	d.Partitions = m.partitionsOf(name)
 	if s := m.catalog.Source(name); s != nil {
 		d.Source, d.Rejected = new(m.engine.SourceStatus(s.Plan())), m.rejected[s.Name]
 	}
@@ -65,6 +70,16 @@ func (m *Machine) describe(name string) (d Description, found bool) {
 		}
 	}
 	return d, true
+}
+
+func (m *Machine) partitionsOf(name string) string {
+	switch q, w := m.catalog.Query(name), m.catalog.Window(name); {
+	case !m.options.Share.InCluster(), q == nil && w == nil:
+		return ""
+	case q != nil && q.Home, w != nil && w.Home:
+		return "home"
+	}
+	return "all"
 }
 
 // List describes the first definitions of one kind that match and whose names come after one, ignoring case,

@@ -119,6 +119,9 @@ func New(c *catalog.Catalog, o Options) (*Machine, error) {
 	if c == nil {
 		c = catalog.New()
 	}
+	if err := c.Enter(o.Share); err != nil {
+		return nil, err
+	}
 	m := newMachine(c, o)
 	m.engine = engine.New(m.engineOptions())
 	if o.Queues != nil {

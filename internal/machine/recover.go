@@ -25,6 +25,9 @@ func Open(from *store.Store, o Options) (*Machine, error) { return open(from, st
 func open(from *store.Store, log Log, o Options) (*Machine, error) {
 	start := time.Now()
 	m := newMachine(catalog.NewStored(), o)
+	if err := m.catalog.Enter(o.Share); err != nil {
+		return nil, err
+	}
 	m.store, m.log = from, log
 	m.shared, _ = log.(SharedLog)
 	if o.Space == nil {

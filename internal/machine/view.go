@@ -217,7 +217,7 @@ func (m *Machine) freeze(v *view) {
 	if running == nil || running.IsStream || v.withholds() || v.dropsResults() {
 		return
 	}
-	v.frozen = &frozenRows{running.Columns, m.copyContents(running.Name, running.Columns)}
+	v.frozen = &frozenRows{running.Columns, copyContents(m.engineOf(running.Name).Contents, running.Name, running.Columns)}
 }
 
 // setState moves a view into a state, and notes that in its history.

@@ -40,7 +40,7 @@ func (m *Machine) complete(view *catalog.Query) {
 // fillOutcome is for a view that has worked through its history.
 func (m *Machine) fillOutcome(q *catalog.Query) {
 	if q.Outcome != nil && q.Outcome.Table != nil {
-		m.changeTable(q.Outcome.Table, m.copyContents(q.Name, q.Outcome.Table.Columns), nil)
+		m.changeTable(q.Outcome.Table, copyContents(m.engineOf(q.Name).Holds, q.Name, q.Outcome.Table.Columns), nil)
 	}
 }
 
@@ -56,13 +56,13 @@ func (m *Machine) dropOutcome(q *catalog.Query) error {
 }
 
 // copyContents returns the rows of a relation that is no template.
-func (m *Machine) copyContents(query string, columns []column.Field) *column.Batch {
+func copyContents(contents func(string, func(*engine.Results)) bool, query string, columns []column.Field) *column.Batch {
 	types := make([]column.Type, len(columns))
 	for i, c := range columns {
 		types[i] = c.Type
 	}
 	rows := column.NewBatch(types...)
-	m.engineOf(query).Contents(query, func(results *engine.Results) {
+	contents(query, func(results *engine.Results) {
 		for _, r := range results.List {
 			rows.AppendRow(results.Rows, int(r.Row))
 		}

@@ -21,6 +21,7 @@
 //	drive, check           running a scenario through a machine, comparing, and shrinking a failure
 //	restart                the same through a log, with reloads, checkpoints and restarts
 //	alone                  the invariant, which needs no model: a query gives alone what it gives in a crowd
+//	cluster*               the partitions of a cluster give together what one machine gives, or refuse the query
 //	crash*                 a service that keeps losing power gives what an unbroken one gives
 //
 // Every source, named query and subquery in a FROM has the same columns, so any of them can stand in any place.

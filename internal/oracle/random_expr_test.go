@@ -167,6 +167,9 @@ func (d *drafter) perhapsNot(x expr, word, opposite string) expr {
 
 // link draws a condition that joins two items.
 func (d *drafter) link(a, b string) expr {
+	if d.keepsToKey() {
+		return compare(field{a, colK}, "=", field{b, colK})
+	}
 	if d.oneIn(2) {
 		a, b = b, a
 	}

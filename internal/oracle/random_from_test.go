@@ -101,6 +101,10 @@ func (d *drafter) slide() value { return time.Duration(pick(d.generator, 1, 2, 2
 func (d *drafter) someWindow(size int, mayGrow bool) *window {
 	partition := pick(d.generator, []int{colK}, []int{colK}, []int{colF}, []int{colS}, []int{colK, colF})
 	few := func() value { return int64(d.skewed(min(size/2, 3))) }
+	keepsToKey := d.keepsToKey()
+	if keepsToKey {
+		partition = pick(d.generator, []int{colK}, []int{colK, colF})
+	}
 	switch n := d.IntN(12); {
 	case d.sometimes(7):
 		w := &window{slide: d.length(d.slide)}
@@ -127,7 +131,7 @@ func (d *drafter) someWindow(size int, mayGrow bool) *window {
 		return &window{partition: partition, rows: d.length(few)}
 	case n == 4:
 		return &window{partition: partition, rows: d.length(few), span: d.length(d.seconds(size))}
-	case n <= 7:
+	case n <= 7 && !keepsToKey:
 		return &window{rows: d.length(d.count(size))}
 	}
 	return &window{span: d.length(d.seconds(size))}

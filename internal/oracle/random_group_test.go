@@ -15,6 +15,9 @@ func (d *drafter) grouping(s *selection, isSingle bool) *grouper {
 		kind := pick(d.generator, colK, colK, colK, colS, colF, colD, colI, colTS)
 		s.keys, g.kinds = append(s.keys, d.typed(pick(d.generator, d.own...).alias, kind)), append(g.kinds, kind)
 	}
+	if len(s.keys) < maxKeys && !isSingle && d.keepsToKey() && !d.oneIn(4) {
+		s.keys, g.kinds = append(s.keys, field{pick(d.generator, d.own...).alias, colK}), append(g.kinds, colK)
+	}
 	return g
 }
 

@@ -102,6 +102,9 @@ func (g *generator) query(name string, s sketch, sc *scenario, live []*query) *q
 func (d *drafter) hold(out outputs) *hold {
 	h := &hold{period: d.length(d.duration), by: d.Perm(len(out.names))}
 	h.by = h.by[:d.IntN(min(len(h.by), maxKeys)+1)]
+	if c := slices.Index(out.kinds, colK); c >= 0 && d.keepsToKey() {
+		h.by = []int{c}
+	}
 	for _, c := range h.by {
 		h.names = append(h.names, out.names[c])
 	}

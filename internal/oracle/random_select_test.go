@@ -18,6 +18,9 @@ func (d *drafter) someOutputs() (out outputs) {
 		out.names = append(out.names, fmt.Sprint("c", i))
 		out.kinds = append(out.kinds, pick(d.generator, colTS, colK, colK, colI, colI, colD, colD, colD, colS, colF))
 	}
+	if d.keepsToKey() {
+		out.kinds[0] = colK
+	}
 	return out
 }
 
@@ -44,6 +47,9 @@ func (d *drafter) selection(out outputs, isDriven bool) *selection {
 	}
 	if d.isRich && d.oneIn(2) || !d.isRich && !d.oneIn(pick(d.generator, len(items), 1+8/len(items))+1) {
 		where = append(where, d.condition(aliases(items), d.skewed(3-d.depth/2)-rank(d.isRich)))
+	}
+	if d.keepsToKey() && d.oneIn(4) {
+		where = append(where, compare(field{pick(d.generator, items...).alias, colK}, "=", d.constant(d.key)))
 	}
 	if len(where) > 0 {
 		s.where = and(where...)
@@ -138,7 +144,7 @@ func (d *drafter) typed(alias string, kind int) expr {
 		return scalar(d.nested(alias, kind, true))
 	case d.mayLookBack(alias) && d.sometimes(20):
 		return d.previous(alias, kind)
-	case !d.oneIn(4):
+	case kind == colK && d.keepsToKey(), !d.oneIn(4):
 		return x
 	}
 	switch kind {
@@ -169,6 +175,9 @@ func (d *drafter) previous(alias string, kind int) expr {
 	e := previous{item: d.byAlias[alias], x: field{alias, kind}}
 	for range d.IntN(3) {
 		e.by = append(e.by, field{alias, pick(d.generator, colK, colK, colS, colF)})
+	}
+	if d.keepsToKey() {
+		e.by = append(e.by, field{alias, colK})
 	}
 	if d.oneIn(3) {
 		e.within = d.length(d.duration)

@@ -18,6 +18,7 @@ type scale struct {
 	instances int   // the most that are put at once
 	rich      int   // the percentage of queries that go beyond filters, windows and joins
 	run       int   // the most rows of one source in a row
+	byKey     int   // the percentage of choices that keep to the column k, as a query for a cluster must
 }
 
 // someItems makes most joins small.
@@ -33,6 +34,8 @@ type generator struct {
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
+
+func (g *generator) keepsToKey() bool { return g.byKey > 0 && g.IntN(100) < g.byKey }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 

@@ -27,14 +27,23 @@ func (s Share) InCluster() bool { return s.Count > 0 }
 func Assign(rows *column.Batch, key []int, count int, into []int32) []int32 {
 	into = slices.Grow(into[:0], rows.Len)[:rows.Len]
 	for row := range into {
-		var hash uint64
+		var hash Key
 		for _, c := range key {
-			hash = mix(hash + hashOf(&rows.Columns[c], row))
+			hash = hash.With(&rows.Columns[c], row)
 		}
-		into[row] = int32(reduce(hash, count))
+		into[row] = int32(hash.Among(count))
 	}
 	return into
 }
+
+// A Key is the hash of some values, in order. The zero Key has none.
+type Key uint64
+
+// With returns the key that has one more value.
+func (k Key) With(v *column.Vector, row int) Key { return Key(mix(uint64(k) + hashOf(v, row))) }
+
+// Among returns the key's partition, of so many.
+func (k Key) Among(count int) int { return reduce(uint64(k), count) }
 
 // OfText returns the partition of a key that is one string.
 func OfText(key string, count int) int { return reduce(mix(xxhash.Sum64String(key)), count) }

@@ -45,6 +45,7 @@ type Status struct {
 	Defined    string `json:"defined,omitempty"`
 	Statements string `json:"statements,omitempty"`
 	ReadBy     int    `json:"read_by"`
+	Partitions string `json:"partitions,omitempty"`
 	*QueryStatus
 	*ViewStatus
 	*SourceStatus
@@ -88,7 +89,7 @@ type SourceStatus struct {
 // appendDescription appends a definition's entry, with its state and status as further members.
 func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 	text = append(text, d.JSON[:len(d.JSON)-1]...)
-	told := Status{Origin: "http", Statements: d.Statements, ReadBy: d.ReadBy}
+	told := Status{Origin: "http", Statements: d.Statements, ReadBy: d.ReadBy, Partitions: d.Partitions}
 	if d.FromFile {
 		told.Origin, told.Defined = "file", d.Defined.String()
 	}

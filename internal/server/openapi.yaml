@@ -1315,6 +1315,7 @@ components:
             defined: {type: string, description: Its place in the rule file.}
             statements: {type: string, description: The part of it that only SQL can say.}
             read_by: {type: integer, description: The queries that name it.}
+            partitions: {enum: [all, home], description: "In a cluster, the partitions that answer a query, a view or a window."}
             reason: {type: string, description: Why a query failed.}
             gives: {enum: [stream, relation]}
             columns: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string}}}}

@@ -91,6 +91,9 @@ const (
 	Cardinality                              // (T[]) Int
 )
 
+// PartitionOf is (count Int, T, …) Int, never NULL: the partition of a key, of so many. No SQL says it.
+const PartitionOf = Cardinality + 1
+
 // IsComparison reports whether op is one of the six from Equal to GreaterEqual.
 func (op Op) IsComparison() bool { return op >= Equal && op <= GreaterEqual }
 

@@ -19,6 +19,7 @@ type Query struct {
 	Params   []column.Field
 	Template bool
 	Plain    bool // a plain filter, which sees rows as they arrive; Root is one driven block
+	Silent   bool // another partition of a cluster gives its results, so here only its readers see them
 	Root     *Node
 }
 

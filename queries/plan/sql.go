@@ -37,6 +37,7 @@ var functionNames = map[Op]string{
 	Ceil: "ceil", Sqrt: "sqrt", Pow: "pow", Ln: "ln", Exp: "exp", DistanceKm: "distance_km", Lower: "lower", Upper: "upper",
 	Length: "length", Trim: "trim", Substr: "substr", Replace: "replace", Concat: "concat", SplitPart: "split_part",
 	RegexpExtract: "regexp_extract", DateTrunc: "date_trunc", JSONValue: "json_value", Cardinality: "cardinality",
+	PartitionOf: "partition_of",
 }
 
 // listed is how many members of an IN list are written out.
