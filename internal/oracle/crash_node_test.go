@@ -12,6 +12,7 @@ import (
 	"github.com/eddyq/eddyq/internal/durable/faulty"
 	"github.com/eddyq/eddyq/internal/engine"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/partition"
 	"github.com/eddyq/eddyq/internal/server/results"
 	"github.com/eddyq/eddyq/internal/store"
 	"github.com/eddyq/eddyq/internal/views"
@@ -23,6 +24,7 @@ type node struct {
 	settings
 	now     instant
 	isShaky bool
+	share   partition.Share
 
 	autoRestarts, copiedRows int // so far
 
@@ -42,19 +44,26 @@ func (n *node) open(fs *faulty.FS) (end wal.Position, err error) {
 	if n.store, err = store.Open(store.Options{FS: fs, Path: "data", SegmentBytes: 2000, CacheBytes: 1 << 20}); err != nil {
 		return 0, err
 	}
-	n.fs, n.results, end = fs, results.NewStore(results.Limits{Results: 1 << 14}), n.store.Log().End()
-	n.machine, err = machine.Open(n.store, machine.Options{
+	n.fs, end = fs, n.store.Log().End()
+	return end, n.start(func(o machine.Options) (*machine.Machine, error) { return machine.Open(n.store, o) })
+}
+
+// start gives the node a machine that has recovered, and the results that it then has.
+func (n *node) start(open func(machine.Options) (*machine.Machine, error)) (err error) {
+	fs, all := n.fs, results.NewStore(results.Limits{Results: 1 << 14})
+	n.results = all
+	n.machine, err = open(machine.Options{
 		Policy: n.policy, Batch: n.batch, Seed: n.seed, Workers: 1 + int(n.seed%3), Now: func() time.Time { return time.Unix(0, int64(n.now)) },
-		Removed: n.results.Remove, Results: n.results.Transfer, Release: n.results.Release, Seq: n.results.Seq,
+		Removed: all.Remove, Results: all.Transfer, Release: all.Release, Seq: all.Seq, Share: n.share,
 		Deliver: func(r *engine.Results) {
 			n.shown = n.shown || !fs.Crashed()
-			n.results.Append(r)
+			all.Append(r)
 		},
 	})
 	if err == nil {
 		n.machine.Tick() // one that gave nothing was not logged
 	}
-	return end, err
+	return err
 }
 
 func (n *node) close() {

@@ -11,12 +11,12 @@ import (
 )
 
 // restartViews lets auto_restart act. Only a service that has crashed rebuilds the views that have not failed,
-// so the other is told which those were.
+// so the other is told which those were. A hand-over rebuilds none.
 func (s *script) restartViews() {
 	var names []string
 	s.actions = append(s.actions, action{text: "auto_restart", ticks: true, do: func(n *node) string {
 		var err error
-		if n.isShaky {
+		if n.isShaky || n.share.InCluster() {
 			names, err = n.machine.RestartViews()
 			n.autoRestarts += len(names)
 			return answer(names, err)
