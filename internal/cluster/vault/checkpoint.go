@@ -101,13 +101,18 @@ func (l sharedLog) Drop(before uint64) error {
 	if err := l.maySave(); err != nil {
 		return err
 	}
-	needed := map[string]bool{l.pointer.Index.Name: true}
-	for _, o := range l.files {
-		needed[o.Name] = true
-	}
-	swept := l.objects.sweep(l.turn, needed) // first, as it may make room for the pointer
+	swept := l.objects.sweep(l.turn, l.needed()) // first, as it may make room for the pointer
 	dropped := l.dropRecords(wal.Position(before))
 	return cmp.Or(l.ended(), errors.Join(swept, dropped))
+}
+
+// needed returns the names of the objects that the pointer leads to.
+func (v *Vault) needed() map[string]bool {
+	names := map[string]bool{v.pointer.Index.Name: true}
+	for _, o := range v.files {
+		names[o.Name] = true
+	}
+	return names
 }
 
 func (v *Vault) dropRecords(before wal.Position) error {

@@ -38,6 +38,7 @@ type objects struct {
 	prefix        string // of the names
 	epoch, serial uint64
 	held          func() bool
+	isSwept       bool // ever, by this owner
 }
 
 func newObjects(c *cluster.Cluster, partition string, epoch uint64, held func() bool) *objects {
@@ -122,25 +123,43 @@ func (s *objects) get(ctx context.Context, o object, to io.Writer) error {
 
 // sweep deletes the objects, whole or not, that are neither needed nor a later owner's.
 func (s *objects) sweep(ctx context.Context, needed map[string]bool) error {
-	var state jetstream.StreamState
-	err := cluster.Retry(ctx, func(ctx context.Context) (err error) {
-		state, err = s.state(ctx, jetstream.WithSubjectFilter(s.chunks+s.prefix+">"))
-		return err
-	})
+	names, err := s.list(ctx)
 	if err != nil {
 		return err
 	}
-	for subject := range state.Subjects {
-		name := strings.TrimPrefix(subject, s.chunks)
+	for name := range names {
 		var epoch uint64
-		if _, err := fmt.Sscanf(strings.TrimPrefix(name, s.prefix), "%d.", &epoch); err != nil || epoch > s.epoch || needed[name] {
+		if _, err := fmt.Sscanf(name, s.prefix+"%d.", &epoch); err != nil || epoch > s.epoch || needed[name] {
 			continue
 		}
-		for _, part := range []string{s.meta(name), subject} {
-			if err := s.purge(ctx, jetstream.StreamPurgeRequest{Subject: part}); err != nil {
+		for _, subject := range []string{s.meta(name), s.chunks + name} {
+			if err := s.purge(ctx, jetstream.StreamPurgeRequest{Subject: subject}); err != nil {
 				return err
 			}
 		}
 	}
+	s.isSwept = true
 	return nil
+}
+
+// list returns the names of the partition's objects, and perhaps of others. An old owner may have described one
+// whose chunks were already swept. To find those takes a list of the whole store's, so an owner does it only once.
+func (s *objects) list(ctx context.Context) (map[string]bool, error) {
+	names := map[string]bool{}
+	return names, cluster.Retry(ctx, func(ctx context.Context) error {
+		state, err := s.state(ctx, jetstream.WithSubjectFilter(s.chunks+s.prefix+">"))
+		for subject := range state.Subjects {
+			names[strings.TrimPrefix(subject, s.chunks)] = true
+		}
+		if err != nil || s.isSwept {
+			return err
+		}
+		state, err = s.state(ctx, jetstream.WithSubjectFilter(s.metas+">"))
+		for subject := range state.Subjects {
+			if name, err := base64.URLEncoding.DecodeString(strings.TrimPrefix(subject, s.metas)); err == nil {
+				names[string(name)] = true
+			}
+		}
+		return err
+	})
 }

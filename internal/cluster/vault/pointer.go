@@ -44,18 +44,16 @@ func (k *pointerKey) read(ctx context.Context) error {
 	return nil
 }
 
-// claim writes the epoch of a stream's fence in the pointer. A stale read does no harm, as the write then conflicts.
-func (k *pointerKey) claim(ctx context.Context, s *stream) error {
+// claim writes an epoch in the pointer. A stale read does no harm, as the write then conflicts.
+func (k *pointerKey) claim(ctx context.Context, epoch uint64) error {
 	return refused(cluster.Retry(ctx, func(ctx context.Context) (err error) {
 		switch err := k.read(ctx); {
 		case err != nil:
 			return err
-		case k.Owner > s.epoch:
-			return s.checkReaches(ctx, k.Owner, ErrFenced)
-		case k.Resume.Seq > s.epoch:
-			return fmt.Errorf("message %d of %s was stored, but %w", k.Resume.Seq-1, s.name, errGone)
+		case k.Owner > epoch:
+			return ErrFenced
 		}
-		k.Version, k.Owner = store.Version, s.epoch
+		k.Version, k.Owner = store.Version, epoch
 		text, _ := json.Marshal(k.pointer) // it holds only integers and strings
 		if k.revision, err = k.cluster.State.Update(ctx, k.key, text, k.revision); isConflict(err) {
 			return errUnsettled

@@ -2,6 +2,7 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -29,8 +30,13 @@ type stream struct {
 	last  uint64 // the sequence of this owner's last message
 }
 
-func openStream(ctx context.Context, c *cluster.Cluster, partition string) (*stream, error) {
+// openStream creates the stream only if the partition has never had an owner. It refuses one that falls short of
+// the pointer, before fences can make up the difference.
+func openStream(ctx context.Context, c *cluster.Cluster, partition string, p pointer) (*stream, error) {
 	s := &stream{source: source{c, c.StreamName("log_" + partition), c.Subject("log." + partition)}, token: []byte("fence " + rand.Text())}
+	if p.Owner > 0 {
+		return s, cluster.Retry(ctx, func(ctx context.Context) error { return s.checkReaches(ctx, max(p.Owner, p.Resume.Seq-1)) })
+	}
 	_, err := c.Stream(ctx, jetstream.StreamConfig{
 		Name: s.name, Subjects: []string{s.subject}, AllowDirect: true, DenyDelete: true,
 		Discard: jetstream.DiscardNew, // a limit that an operator sets must refuse records, and not drop them
@@ -79,7 +85,7 @@ func (s *stream) look(ctx context.Context, chunk *nats.Msg) error {
 	m, err := s.next(ctx, s.last+1)
 	switch {
 	case errors.Is(err, errGone):
-		return s.checkReaches(ctx, s.last, errUnsettled)
+		return cmp.Or(s.checkReaches(ctx, s.last), errUnsettled)
 	case err != nil:
 		return err
 	case m.seq > s.last+1: // only a later owner purges that far
@@ -93,16 +99,13 @@ func (s *stream) look(ctx context.Context, chunk *nats.Msg) error {
 	return ErrFenced
 }
 
-// checkReaches returns an error if the stream has lost messages up to a sequence that was acknowledged, and otherwise the one given.
-func (s *stream) checkReaches(ctx context.Context, seq uint64, otherwise error) error {
+// checkReaches returns an error if the stream has lost messages up to a sequence that was acknowledged.
+func (s *stream) checkReaches(ctx context.Context, seq uint64) error {
 	state, err := s.state(ctx)
-	switch {
-	case err != nil:
-		return err
-	case state.LastSeq < seq || state.Msgs == 0:
+	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && (state.LastSeq < seq || state.Msgs == 0) {
 		return fmt.Errorf("message %d of %s was stored, but %w", seq, s.name, errGone)
 	}
-	return otherwise
+	return err
 }
 
 // read gives visit each whole group that lies from a mark up to a sequence, and the mark after it.

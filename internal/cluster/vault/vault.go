@@ -107,13 +107,13 @@ func (v *Vault) takeOver(ctx context.Context) (err error) {
 	if err := cluster.Retry(ctx, v.pointer.read); err != nil { // a node that is too old must not stop one that is not
 		return err
 	}
-	if v.stream, err = openStream(ctx, c, name); err != nil {
+	if v.stream, err = openStream(ctx, c, name, v.pointer.pointer); err != nil {
 		return err
 	}
 	if err := v.stream.fence(ctx, v.options.Held); err != nil {
 		return err
 	}
-	if err := v.pointer.claim(ctx, v.stream); err != nil {
+	if err := v.pointer.claim(ctx, v.stream.epoch); err != nil {
 		return err
 	}
 	v.objects = newObjects(c, name, v.stream.epoch, v.options.Held)
