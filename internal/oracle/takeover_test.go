@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/eddyq/eddyq/internal/cluster"
 	"github.com/eddyq/eddyq/internal/cluster/clustertest"
 	"github.com/eddyq/eddyq/internal/cluster/vault"
 	"github.com/eddyq/eddyq/internal/connect/nats/natstest"
@@ -34,7 +33,7 @@ func TestTakeOvers(t *testing.T) {
 	met := map[string]int{}
 	for i, seed := range seeds(*takeOverCount) {
 		size := scale{rows: 24, queries: 3, churn: 6, keys: 3, window: 6, minWindow: 1, items: someItems, instances: 8, run: 5, rich: 80}
-		r := &relay{simulation: simulation{Rand: rand.New(rand.NewPCG(seed, 6)), met: met}, cluster: c, partition: i}
+		r := &relay{simulation: simulation{Rand: rand.New(rand.NewPCG(seed, 6)), met: met}, place: vault.Options{Cluster: c, Partition: i}}
 		if err := r.run(t.Context(), randomScenario(seed, size, false)); err != nil {
 			if *onlySeed != 0 {
 				t.Log(strings.Join(r.story, "\n"))
@@ -58,9 +57,8 @@ const (
 // A relay is a simulation whose shaky node is each owner of a partition in turn.
 type relay struct {
 	simulation
-	cluster   *cluster.Cluster
-	partition int
-	vault     *vault.Vault
+	place vault.Options
+	vault *vault.Vault
 }
 
 func (r *relay) run(ctx context.Context, sc *scenario) error {
@@ -115,9 +113,8 @@ func (r *relay) takeOver(ctx context.Context) error {
 	}
 	n, old := r.shaky, r.vault
 	n.fs = faulty.New(0)
-	next, err := vault.Open(ctx, vault.Options{
-		Cluster: r.cluster, Partition: r.partition, Store: store.Options{FS: n.fs, Path: "data", SegmentBytes: 2000, CacheBytes: 1 << 20},
-	})
+	r.place.Store = store.Options{FS: n.fs, Path: "data", SegmentBytes: 2000, CacheBytes: 1 << 20}
+	next, err := vault.Open(ctx, r.place)
 	if err != nil {
 		return err
 	}
