@@ -183,16 +183,18 @@ func (m *Machine) Templates() []string {
 	return m.catalog.Templates()
 }
 
+// instanceStride is how many instances are looked at with no pause for rows.
+const instanceStride = 16_384
+
 // Instances returns up to size of the instances of a template that are picked, from a place in their order, and the place
 // to go on from, which is 0 at the end. An instance keeps its place until it is removed. Once ctx ends it looks no further.
 func (m *Machine) Instances(ctx context.Context, template string, from, size int, pick Pick) (page []InstanceState, next int, err error) {
-	const stride = 16_384 // looked at with no pause for rows
 	k := pick.picker()
 	if len(pick.IDs) > 0 {
 		return m.findInstances(template, pick.IDs, from, size, k)
 	}
 	for {
-		page, from, err = m.scanInstances(template, from, from+stride, page, size, k)
+		page, from, err = m.scanInstances(template, from, from+instanceStride, page, size, k)
 		if err != nil || from == 0 || len(page) == size || ctx.Err() != nil {
 			return page, from, err
 		}

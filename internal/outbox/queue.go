@@ -16,10 +16,12 @@ import (
 	"github.com/eddyq/eddyq/internal/store"
 )
 
+// RefusalsKept is the most refused results that a queue keeps.
+const RefusalsKept = 1000
+
 const (
 	pageSize    = 64 << 10 // a queue is erased, and sheds its oldest, a page at a time
 	leastPages  = 16       // in a queue that is full
-	asideKept   = 1000
 	asideBytes  = 4 << 20
 	stampLength = 8
 )
@@ -196,7 +198,7 @@ func (q *Queue) Settle(to Place, refused []Refusal) {
 func (q *Queue) setAside(refused []Refusal) {
 	q.aside = append(q.aside, refused...)
 	first := len(q.aside)
-	for bytes := 0; first > 0 && len(q.aside)-first < asideKept && bytes < asideBytes; first-- {
+	for bytes := 0; first > 0 && len(q.aside)-first < RefusalsKept && bytes < asideBytes; first-- {
 		bytes += len(q.aside[first-1].Line)
 	}
 	q.aside = slices.Delete(q.aside, 0, first)

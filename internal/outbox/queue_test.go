@@ -102,13 +102,13 @@ func TestOnlyTheLatestRefusalsAreKept(t *testing.T) {
 	q := New(openDB(t), 1)
 	q.Limit(1<<20, false)
 	var want []Refusal
-	for n := range int64(asideKept + 5) {
+	for n := range int64(RefusalsKept + 5) {
 		q.Append(n, []byte("x\n"))
 		q.Commit()
 		want = append(want, Refusal{At: n, Line: "x\n"})
 		q.Settle(Place{2 * (n + 1), uint64(n + 1)}, want[n:])
 	}
-	if got := q.Refused(); !slices.Equal(got, want[5:]) || q.Stats().Refused != asideKept+5 {
+	if got := q.Refused(); !slices.Equal(got, want[5:]) || q.Stats().Refused != RefusalsKept+5 {
 		t.Errorf("%d are kept, from that of tick %d, and %d are counted", len(got), got[0].At, q.Stats().Refused)
 	}
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 
@@ -88,7 +87,7 @@ type SourceStatus struct {
 
 // appendDescription appends a definition's entry, with its state and status as further members.
 func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
-	text = append(text, d.JSON[:len(d.JSON)-1]...)
+	var state string
 	told := Status{Origin: "http", Statements: d.Statements, ReadBy: d.ReadBy, Partitions: d.Partitions}
 	if d.FromFile {
 		told.Origin, told.Defined = "file", d.Defined.String()
@@ -97,7 +96,7 @@ func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 		told.SourceStatus = &SourceStatus{source.Accepted, source.Late, d.Rejected, source.Pending, timeIf(source.Started, source.Watermark)}
 	}
 	if q := d.Query; q != nil {
-		state := instanceStates[q.Cause]
+		state = instanceStates[q.Cause]
 		if q.Lags && q.Cause == 0 {
 			state = "catching_up"
 		}
@@ -105,9 +104,8 @@ func (s *Server) appendDescription(text []byte, d *machine.Description) []byte {
 		if v := d.View; v != nil {
 			state, told.Reason, told.ViewStatus = v.State.String(), v.Reason, newViewStatus(v)
 		}
-		text = append(text, `,"state":"`+state+`"`...)
 	}
-	return append(append(append(text, `,"status":`...), bytes.TrimSpace(encodeJSON(told))...), '}')
+	return (&Description{State: state, Status: told, definition: d.JSON[:len(d.JSON)-1]}).Append(text)
 }
 
 func newQueryStatus(q *machine.QueryStatus, results uint64) *QueryStatus {

@@ -31,6 +31,7 @@ paths:
       tags: [instances]
       x-role: read
       summary: List or search the instances of all templates
+      description: In a cluster an instance has retired if it has on any partition, and a list of one state of retirement is in the order of those partitions.
       parameters:
         - $ref: "#/components/parameters/page"
         - $ref: "#/components/parameters/limit"
@@ -178,6 +179,7 @@ paths:
       summary: Get the modules that a query uses, with whom it shares them, and its state
       parameters:
         - {name: id, in: query, description: The instance of a template to show. The default is the first that is running., schema: {type: string}}
+        - $ref: "#/components/parameters/partition"
       responses:
         "200": {$ref: "#/components/responses/Plan"}
         default: {$ref: "#/components/responses/Error"}
@@ -206,6 +208,7 @@ paths:
       parameters:
         - {name: id, in: query, description: "The instance, if the query is a template.", schema: {type: string}}
         - $ref: "#/components/parameters/rowStream"
+        - $ref: "#/components/parameters/rowPartition"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200": {$ref: "#/components/responses/Why"}
@@ -562,6 +565,7 @@ paths:
                         ts: {type: string, format: date-time}
                         state: {$ref: "#/components/schemas/ViewState"}
                         reason: {type: string}
+                        partition: {type: integer, description: "In a cluster, where it changed."}
         default: {$ref: "#/components/responses/Error"}
   /v1/views/{name}/results:
     parameters: [{$ref: "#/components/parameters/name"}]
@@ -590,6 +594,7 @@ paths:
       summary: Get the modules that a view uses, with whom it shares them, and its state
       parameters:
         - {name: id, in: query, description: The instance of a template to show. The default is the first that is running., schema: {type: string}}
+        - $ref: "#/components/parameters/partition"
       responses:
         "200": {$ref: "#/components/responses/Plan"}
         default: {$ref: "#/components/responses/Error"}
@@ -615,6 +620,7 @@ paths:
       description: The body is one row. Nothing is changed.
       parameters:
         - $ref: "#/components/parameters/rowStream"
+        - $ref: "#/components/parameters/rowPartition"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200": {$ref: "#/components/responses/Why"}
@@ -746,6 +752,7 @@ paths:
           in: query
           description: Only the history that is later than the picture with this `seq`.
           schema: {type: integer, minimum: 0}
+        - $ref: "#/components/parameters/partition"
       responses:
         "200":
           description: The latest picture.
@@ -800,6 +807,7 @@ paths:
       tags: [service]
       x-role: admin
       summary: Get a consistent copy of the data folder
+      description: A node of a cluster answers 409, as the data is in JetStream.
       responses:
         "200":
           description: A tar archive. If the backup fails midway, the connection is broken.
@@ -880,6 +888,16 @@ components:
       style: form
       explode: true
       schema: {type: object, propertyNames: {pattern: '^param\..'}, additionalProperties: {type: string}}
+    partition:
+      name: partition
+      in: query
+      description: Only in a cluster, where each partition has an eddy of its own.
+      schema: {type: integer, minimum: 0, default: 0}
+    rowPartition:
+      name: partition
+      in: query
+      description: Only in a cluster, for a broadcast row and a query that runs on all partitions. Any other row has its own.
+      schema: {type: integer, minimum: 0, default: 0}
     rowStream: {name: stream, in: query, description: "The stream that the row is for, if several are read.", schema: {type: string}}
     nameGlob: {name: name, in: query, description: Only the names that match one of these globs., schema: {type: array, items: {type: string}}}
     instanceState: {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
@@ -1024,6 +1042,7 @@ components:
             type: object
             required: [query, unindexed, outline]
             properties:
+              partition: {type: integer, description: "In a cluster, the one that answered."}
               query: {type: string}
               id: {type: string, description: The instance that is shown.}
               unindexed: {type: boolean, description: Whether it has a condition that no anchor can use.}
@@ -1049,6 +1068,7 @@ components:
             type: object
             required: [query, at, verdict, summary, late, results, steps]
             properties:
+              partition: {type: integer, description: "In a cluster, the one that answered."}
               query: {type: string}
               id: {type: string}
               at: {type: string, format: date-time}
@@ -1185,6 +1205,7 @@ components:
       type: object
       description: A rate is for each second, since the picture before.
       properties:
+        partition: {type: integer, description: "In a cluster, the one that answered."}
         seq: {type: integer, description: Counts the pictures since the start.}
         time: {type: string, format: date-time}
         policy: {enum: [adaptive, lottery, static, random]}
@@ -1321,7 +1342,7 @@ components:
             columns: {type: array, items: {type: object, properties: {name: {type: string}, type: {type: string}}}}
             params: {$ref: "#/components/schemas/Names"}
             instances: {type: object, properties: {running: {type: integer}, retired: {type: integer}, failed: {type: integer}}}
-            results: {type: integer, description: The latest seq.}
+            results: {type: integer, description: "The latest seq. In a cluster, the sum of each partition's."}
             clock: {type: [string, "null"], format: date-time}
             held_by: {type: string, description: The stream that the clock waits for.}
             streams: {type: array, items: {type: string}, description: "The streams that it reads, directly or not."}

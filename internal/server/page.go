@@ -8,8 +8,9 @@ import (
 	"github.com/eddyq/eddyq/internal/engine"
 )
 
+// The sizes of a page.
 const (
-	defaultPage = 1000
+	DefaultPage = 1000
 	largestPage = 10_000
 )
 
@@ -22,7 +23,7 @@ type page struct {
 
 // readPage reads the parameters of a list: after, limit and the filters that the route takes.
 func readPage(r *http.Request, filters ...string) (page, error) {
-	p := page{size: defaultPage}
+	p := page{size: DefaultPage}
 	err := p.read(r, append(filters, "after", "limit"), func(key string, values []string) (err error) {
 		switch value := values[0]; key {
 		case "after":

@@ -121,6 +121,9 @@ func New(o Options) *Server {
 		}
 		s.mux.Handle(path, s.answer(byMethod(routes)))
 	}
+	if o.Machine != nil && o.Machine.Share().InCluster() {
+		s.servePeers()
+	}
 	s.mux.Handle("/", s.answer(s.noRoute))
 	return s
 }

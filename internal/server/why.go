@@ -9,6 +9,7 @@ import (
 
 	"github.com/munnerz/goautoneg"
 
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/column"
 	"github.com/eddyq/eddyq/internal/machine"
 	"github.com/eddyq/eddyq/internal/why"
@@ -36,9 +37,15 @@ func (s *Server) postWhy(kind string) handler {
 		if question.Stream, err = streamOf(q, asked["stream"]); err != nil {
 			return err
 		}
-		if question.Row, err = s.readOneRow(r, question.Stream); err != nil {
+		source, row, err := s.readOneRow(r, question.Stream)
+		if err != nil {
 			return err
 		}
+		if other, isOther := s.options.Machine.Elsewhere(q, source, row); isOther {
+			writeJSON(w, http.StatusMisdirectedRequest, misdirection{other})
+			return nil
+		}
+		question.Row = row.Row(0)
 		answer, err := why.Row(s.options.Machine, question)
 		switch {
 		case errors.Is(err, why.ErrNeedsID):
@@ -88,20 +95,20 @@ func streamOf(q *machine.Query, name string) (*plan.Stream, error) {
 }
 
 // readOneRow reads a body as the stream itself would, but counts and keeps nothing of it.
-func (s *Server) readOneRow(r *http.Request, stream *plan.Stream) ([]column.Value, error) {
+func (s *Server) readOneRow(r *http.Request, stream *plan.Stream) (*catalog.Source, *column.Batch, error) {
 	target := s.options.Machine.Target(stream.Name)
 	if target.Source == nil || target.Source.Stream != stream {
-		return nil, redeclared(stream)
+		return nil, nil, redeclared(stream)
 	}
 	// Room for a header, and for a row written at length.
 	limits := target.Limits
 	limits.RequestSize = min(limits.RequestSize, 4*min(limits.RowSize, limits.RequestSize))
 	in, err := newIntake(target.Source, limits)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := checkBody(r, int64(limits.RequestSize)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	b := in.take()
 	b.reader.Reset(r.Body, "body")
@@ -111,17 +118,17 @@ func (s *Server) readOneRow(r *http.Request, stream *plan.Stream) ([]column.Valu
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, in.explainFault(err)
+			return nil, nil, in.explainFault(err)
 		}
 		b.add(rows)
 	}
 	switch {
 	case b.rejected > 0:
-		return nil, in.explainFault(b.firstRejected)
+		return nil, nil, in.explainFault(b.firstRejected)
 	case b.rows.Len == 0:
-		return nil, refusalf(http.StatusBadRequest, "the body has no row: send one row of %q, as a JSON object or as CSV with a header", stream.Name)
+		return nil, nil, refusalf(http.StatusBadRequest, "the body has no row: send one row of %q, as a JSON object or as CSV with a header", stream.Name)
 	case b.rows.Len > 1:
-		return nil, refusalf(http.StatusBadRequest, "the body has several rows: ask about one at a time")
+		return nil, nil, refusalf(http.StatusBadRequest, "the body has several rows: ask about one at a time")
 	}
-	return b.rows.Row(0), nil
+	return target.Source, b.rows, nil
 }

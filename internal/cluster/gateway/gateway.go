@@ -37,6 +37,7 @@ func New(o Options) *Gateway {
 		g.statusRoutes(),
 		g.writeRoutes(),
 		g.resultRoutes(),
+		g.definitionRoutes(), g.instanceRoutes(), g.alertRoutes(), g.recordRoutes(), g.connectorRoutes(), g.eddyRoutes(), g.backupRoutes(),
 	} {
 		maps.Copy(g.routes, some)
 	}
