@@ -15,7 +15,11 @@ func (s *Server) consoleRoutes() []route {
 }
 
 func (s *Server) getConsole(w http.ResponseWriter, r *http.Request) error {
-	console.Serve(w, r, console.Home)
+	if s.options.Gateway != nil {
+		console.ServeNodeHome(w, r)
+	} else {
+		console.Serve(w, r, console.Home)
+	}
 	return nil
 }
 

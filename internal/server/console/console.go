@@ -41,12 +41,22 @@ func Serve(w http.ResponseWriter, r *http.Request, name string) bool {
 	if err != nil || !served {
 		return false
 	}
+	serve(w, r, contentType, content)
+	return true
+}
+
+// ServeNodeHome answers with the page of a cluster's node, which has a mark that the scripts look for.
+func ServeNodeHome(w http.ResponseWriter, r *http.Request) {
+	content, _ := static.ReadFile("static/" + Home) // it is embedded
+	serve(w, r, contentTypes[".html"], bytes.Replace(content, []byte("<html"), []byte("<html data-cluster"), 1))
+}
+
+func serve(w http.ResponseWriter, r *http.Request, contentType string, content []byte) {
 	h := w.Header()
 	h.Set("Content-Type", contentType)
 	h.Set("Content-Security-Policy", policy)
 	h.Set("Referrer-Policy", "no-referrer")
 	h.Set("Cache-Control", "no-cache") // the browser asks each time, so an upgrade never mixes old modules with new
 	h.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
-	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
-	return true
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 }

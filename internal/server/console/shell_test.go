@@ -42,6 +42,7 @@ func TestSigningInAndOut(t *testing.T) {
 	r.Fill("#token", readToken)
 	r.Press(kb.Enter)
 	r.See("td", "trades")
+	r.Gone("nav a", "Cluster")
 
 	r.Open("#/streams")
 	r.See("td", "trades")

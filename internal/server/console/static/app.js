@@ -1,11 +1,13 @@
 // The frame around the pages, and the router. An address is #/SECTION/PART/…?PARAMETERS.
 import { fill, h, update } from "./dom.js";
 import * as alerts from "./pages/alerts.js";
+import * as cluster from "./pages/cluster.js";
 import * as connectors from "./pages/connectors.js";
 import * as eddy from "./pages/eddy.js";
 import * as queries from "./pages/queries.js";
 import * as streams from "./pages/streams.js";
 import * as views from "./pages/views.js";
+import { inCluster } from "./partitions.js";
 import { empty, problem } from "./parts.js";
 import { poll } from "./poll.js";
 import { themeButton } from "./theme.js";
@@ -35,6 +37,7 @@ const sections = [
   { path: "streams", title: "Streams", page: streams },
   { path: "alerts", title: "Alerts", page: alerts },
   { path: "connectors", title: "Connectors", page: connectors },
+  ...(inCluster ? [{ path: "cluster", title: "Cluster", page: cluster }] : []),
 ];
 
 /** @type {Page} */
@@ -65,6 +68,7 @@ function route() {
   document.title = [parts[0], section?.title, "eddyq"].filter(Boolean).join(" · ");
   const links = sections.map((s) => h("a", { href: `#/${s.path}`, "aria-current": s === section && "page" }, s.title));
   update(nav, links);
+  nav.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" }); // a phone has no room for them all
 
   const [trouble, root] = [h("div", { class: "trouble" }), h("div", { class: "stack" })];
   /** @type {Map<unknown, unknown>} */

@@ -34,3 +34,14 @@ export function duration(milliseconds) {
 export function instant(timestamp) {
   return timestamp.replace(/T([\d:]+)\.?(\d{0,3})\d*Z$/, (_, time, fraction) => ` ${time}.${fraction.padEnd(3, "0")}Z`);
 }
+
+/** Gives a size in its largest unit, such as "512 B" or "3.5 MiB". @param {number} size */
+export function bytes(size) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.max(
+    units.findLastIndex((_, i) => size >= 1024 ** i),
+    0,
+  );
+  const n = size / 1024 ** power;
+  return `${count(Number(n.toFixed(n < 10 ? 1 : 0)))} ${units[power]}`;
+}

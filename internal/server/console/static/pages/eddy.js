@@ -1,13 +1,16 @@
 // The home page: the eddy, live.
-import { get, url } from "../api.js";
+import { get } from "../api.js";
 import { fill, h, update } from "../dom.js";
 import { compact, count, plural } from "../format.js";
+import { partitionField } from "../partitions.js";
 import { card, code, empty, heading, stat } from "../parts.js";
 import { charts } from "./eddy-charts.js";
 import { marketControl } from "./eddy-demo.js";
 import { sentence, steadyOrder } from "./eddy-model.js";
 import { drawing } from "./eddy-picture.js";
 import { changes, key, modules } from "./eddy-tables.js";
+import { remember } from "./narrow.js";
+import { asking } from "./queries-status.js";
 
 /** @typedef {import("./eddy-model.js").Picture} Picture */
 
@@ -15,10 +18,39 @@ const drawnAtFirst = 4; // routes
 const keptPoints = 300;
 
 /**
+ * In a cluster each partition has an eddy, whose address is #/eddy?partition=N.
  * @param {HTMLElement} root
  * @param {import("../app.js").Context} context
  */
-export function show(root, { signal, poll }) {
+export function show(root, { signal, params, poll }) {
+  const [partition, body] = [partitionField(signal, params.get("partition")), h("div", { class: "stack" })];
+  const subtitle = "Every row goes through one router, shared by all queries, which keeps looking for a cheaper way.";
+  fill(root, heading("The eddy", subtitle, partition), body);
+
+  let chosen = new AbortController();
+  const open = () => watch(body, partition.value, AbortSignal.any([signal, chosen.signal]));
+  let read = open();
+  partition.addEventListener("input", () => {
+    remember(partition, params);
+    chosen.abort(); // a request for a partition with no owner would hold up the next
+    chosen = new AbortController();
+    read = open();
+    refresh();
+  });
+  // Twice for each picture, so that none is missed.
+  const refresh = poll(450, () => {
+    const { signal } = chosen;
+    return read().catch((error) => (signal.aborted ? undefined : Promise.reject(error)));
+  });
+}
+
+/**
+ * Lays out one eddy, and returns a function that reads and draws its latest picture.
+ * @param {HTMLElement} root
+ * @param {string} partition
+ * @param {AbortSignal} signal
+ */
+function watch(root, partition, signal) {
   const [market, picture, history] = [marketControl(), drawing(signal), charts(signal)];
   const [figures, vacancy, changeList] = [h("div", { class: "stats eddy-stats" }), h("div"), h("div")];
   const moduleTable = h("div", { class: "eddy-modules" });
@@ -40,8 +72,7 @@ export function show(root, { signal, poll }) {
     card("Recent changes", changeList),
     card("Modules", moduleTable),
   );
-  const subtitle = "Every row goes through one router, shared by all queries, which keeps looking for a cheaper way.";
-  fill(root, heading("The eddy", subtitle), market.element, vacancy, live);
+  fill(root, market.element, vacancy, live);
 
   const view = { paused: false, all: false };
   /** @type {Picture | undefined} */
@@ -72,17 +103,16 @@ export function show(root, { signal, poll }) {
     update(moduleTable, modules(now, routes));
   };
 
-  // Twice for each picture, so that none is missed.
-  poll(450, async () => {
+  return async () => {
     const askedAt = performance.now();
     /** @type {Picture} */
-    const now = await get(url`v1/eddy?after=${latest?.seq ?? 0}`, signal);
+    const now = await get(`v1/eddy${asking({ after: latest?.seq ?? 0, partition })}`, signal);
     market.draw(now.demo, askedAt);
     if (view.paused || now.seq === latest?.seq) return;
     if (latest && latest.seq < now.seq) now.history = [...latest.history, ...now.history].slice(-keptPoints);
     latest = now;
     draw(now);
-  });
+  };
 }
 
 /** @param {Picture} picture */

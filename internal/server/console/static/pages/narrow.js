@@ -14,12 +14,21 @@ const mostListed = 200;
 export function remembered(field, params, changed) {
   field.value = params.get(field.name) ?? "";
   field.addEventListener("input", () => {
-    if (field.value) params.set(field.name, field.value);
-    else params.delete(field.name);
-    history.replaceState(null, "", `${location.hash.split("?")[0] || "#/"}${params.size ? `?${params}` : ""}`);
+    remember(field, params);
     changed();
   });
   return field;
+}
+
+/**
+ * Puts a field's value in the address.
+ * @param {HTMLInputElement | HTMLSelectElement} field
+ * @param {URLSearchParams} params
+ */
+export function remember(field, params) {
+  if (field.value) params.set(field.name, field.value);
+  else params.delete(field.name);
+  history.replaceState(null, "", `${location.hash.split("?")[0] || "#/"}${params.size ? `?${params}` : ""}`);
 }
 
 /**

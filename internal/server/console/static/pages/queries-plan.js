@@ -1,6 +1,7 @@
 // What a query was compiled into.
 import { get } from "../api.js";
 import { fill, h, update } from "../dom.js";
+import { partitionField } from "../partitions.js";
 import { card, problem } from "../parts.js";
 import { asking } from "./queries-status.js";
 
@@ -33,13 +34,17 @@ function outline(entries) {
  * @returns {import("./queries-status.js").Panel}
  */
 export function planPanel({ path, id, signal }) {
-  const plan = h("div", { class: "plan" });
-  const read = () =>
-    get(`${path}/plan${asking({ id })}`, signal).then(
-      (answer) => update(plan, outline(answer.outline)),
-      (error) => signal.aborted || fill(plan, problem(error)),
+  const [plan, partition] = [h("div", { class: "plan" }), partitionField(signal)];
+  const read = () => {
+    const asked = partition.value;
+    get(`${path}/plan${asking({ id, partition: asked })}`, signal).then(
+      (answer) => asked === partition.value && update(plan, outline(answer.outline)),
+      (error) => signal.aborted || asked !== partition.value || fill(plan, problem(error)),
     );
+  };
+  partition.addEventListener("input", read);
   read();
   const note = h("span", { class: "muted" }, "The modules that its rows pass. The eddy chooses their order as it runs.");
-  return { content: card("Plan", h("div", { class: "row spread" }, note, h("button", { onclick: read }, "Read again")), plan) };
+  const controls = h("div", { class: "row" }, partition, h("button", { onclick: read }, "Read again"));
+  return { content: card("Plan", h("div", { class: "row spread" }, note, controls), plan) };
 }
