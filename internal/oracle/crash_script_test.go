@@ -67,7 +67,7 @@ func newScript(sc *scenario, random *rand.Rand) *script {
 		s.declared = append(s.declared, w.file().text)
 	}
 	s.declared = append(s.declared, `queries: [{name: states, sql: 'SELECT name, state FROM "views#"'}]`)
-	s.declared = append(s.declared, "sinks: {all: {file: {path: all}}, few: {file: {path: few}, queue_size: 1KiB}}")
+	s.declared = append(s.declared, `sinks: {all: {webhook: {url: "http://localhost/all"}}, few: {webhook: {url: "http://localhost/few"}, queue_size: 1KiB}}`) // only deliver empties them
 	s.reload("\n" + strings.Join(s.declared, "\n"))
 	for n := 0; n < len(sc.steps); n++ {
 		if _, ok := sc.steps[n].(push); ok {

@@ -36,6 +36,8 @@ func (s *Server) getRelationRows(kind string) handler {
 			return refusalf(http.StatusBadRequest, "%v: read GET /v1/%s/%s/results?follow=false", err, list, q.Name)
 		case errors.Is(err, machine.ErrViewFailed):
 			return refusalf(http.StatusConflict, "%v", err)
+		case errors.Is(err, machine.ErrLogLost):
+			return err
 		case err != nil:
 			return s.unknown(kind, q.Name)
 		case contents.Err != nil:

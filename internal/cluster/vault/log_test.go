@@ -57,6 +57,8 @@ func TestATickThatIsNotLoggedGivesNothing(t *testing.T) {
 			if old.expect("later"); queue.Stats() != queued {
 				t.Errorf("the sink's queue went from %+v to %+v", queued, queue.Stats())
 			}
+			_, err := old.machine.QueryContents("later", machine.Pick{}, 10, func(string) {})
+			s.expectError(err, machine.ErrLogLost)
 			s.limit(s.log(), -1)
 			s.expectError(old.offer("b"), machine.ErrNotLogged, machine.ErrLogLost)
 			s.expectError(old.machine.Checkpoint(), machine.ErrLogLost)

@@ -32,11 +32,12 @@ func TestMain(m *testing.M) {
 }
 
 // The view gives each row, and the query gives it again when time has pushed it out of a window.
+// Nothing runs the sink, so its queue keeps them all.
 const rules = `
 streams: {s: {columns: {text: string}, retain: 1h}}
 views: [{name: echo, sql: SELECT text FROM s, to: out}]
 queries: [{name: later, sql: "SELECT DSTREAM(text) FROM s [RANGE 10 MINUTES]", to: out}]
-sinks: {out: {file: {path: out}}}`
+sinks: {out: {webhook: {url: "http://localhost/never-called"}}}`
 
 // A site is a NATS server with one partition, and a clock that moves only when told to.
 type site struct {
