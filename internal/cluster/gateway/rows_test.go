@@ -18,7 +18,7 @@ func (r *readRig) rowsOf(path string) (numbers []int, omitted int, seq, cursor s
 		Omitted     int
 		Seq, Cursor string
 	}
-	r.must(json.Unmarshal([]byte(r.whole(r.start(r.url, "GET "+path, ""))), &got))
+	r.must(json.NewDecoder(r.listen("GET "+path, "").lines).Decode(&got))
 	for _, row := range got.Rows {
 		numbers = append(numbers, row.N)
 	}
