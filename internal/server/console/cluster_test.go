@@ -22,15 +22,18 @@ import (
 // newFrontRig starts a node's front, with a service of its own rules as each partition. The test says what the status is.
 func newFrontRig(t *testing.T, status func() cluster.Status, rules ...string) *rig {
 	var partitions []http.Handler
-	for _, own := range rules {
-		address, _ := url.Parse(serve(t, own).URL())
+	r := &rig{t: t}
+	for p, own := range rules {
+		r.partitions = append(r.partitions, &rig{t: t, service: serve(t, own)})
+		address, _ := url.Parse(r.partitions[p].service.URL())
 		partitions = append(partitions, httputil.NewSingleHostReverseProxy(address))
 	}
 	log := slog.New(slog.DiscardHandler)
 	g := gateway.New(gateway.Options{Peers: clustertest.Serve(t, partitions...), Status: status, Log: log})
 	front := httptest.NewServer(server.New(server.Options{Gateway: g, Log: log}))
 	t.Cleanup(front.Close)
-	return &rig{Page: browser.New(t, front.URL), t: t}
+	r.Page = browser.New(t, front.URL)
+	return r
 }
 
 func TestTheClusterPageFollowsAHandOver(t *testing.T) {

@@ -32,12 +32,14 @@ type rig struct {
 	*browser.Page
 	t       *testing.T
 	service *service.Service
+
+	partitions []*rig // of a cluster, which has no service; they have no page
 }
 
 // newRig starts a service that keeps nothing on disk. The page is blank until it is opened.
 func newRig(t *testing.T, rules string, change ...func(*service.Config)) *rig {
 	s := serve(t, rules, change...)
-	return &rig{browser.New(t, s.URL()), t, s}
+	return &rig{Page: browser.New(t, s.URL()), t: t, service: s}
 }
 
 func serve(t *testing.T, rules string, change ...func(*service.Config)) *service.Service {
