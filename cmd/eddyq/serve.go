@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/eddyq/eddyq/internal/buildinfo"
+	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/service"
@@ -24,6 +26,7 @@ type serveCommand struct {
 	Memory  bool         `name:"storage.memory" xor:"storage" help:"Keep nothing on disk, and at most 64 MiB of history. All is lost when the service stops."`
 	Undo    bool         `name:"storage.undo-migration" help:"Put the folder back as it was before its last migration to a newer format, and exit."`
 	Service serviceFlags `embed:""`
+	Cluster clusterFlags `embed:""`
 }
 
 // serviceFlags are the flags of the commands that listen.
@@ -68,14 +71,11 @@ func (c *serveCommand) Run(con *console) error {
 	if c.Undo {
 		return undoMigration(config)
 	}
-	s, err := service.Open(config)
+	s, err := c.open(ctx, config)
 	if _, ok := errors.AsType[*codec.Error](err); ok {
 		return dataError{err}
 	} else if err != nil {
 		return err
-	}
-	if c.Rules == "" && len(s.Machine().Sources()) == 0 {
-		config.Log.Warn("No rule file was given, so there are no streams and no queries until some are defined over HTTP")
 	}
 	defer onHangup(func() { _, _ = s.Reload() })() // it logs its own outcome
 	// systemd holds back a reload until this, as a SIGHUP during recovery would kill the process.
@@ -83,6 +83,23 @@ func (c *serveCommand) Run(con *console) error {
 		config.Log.Warn("Could not tell systemd that the service is ready", "err", err)
 	}
 	return s.Run(ctx)
+}
+
+// A runner is a service, or a node of a cluster.
+type runner interface {
+	Reload() (catalog.Summary, error)
+	Run(context.Context) error
+}
+
+func (c *serveCommand) open(ctx context.Context, config service.Config) (runner, error) {
+	if c.Cluster.given() {
+		return c.Cluster.open(ctx, config)
+	}
+	s, err := service.Open(config)
+	if err == nil && c.Rules == "" && len(s.Machine().Sources()) == 0 {
+		config.Log.Warn("No rule file was given, so there are no streams and no queries until some are defined over HTTP")
+	}
+	return s, err
 }
 
 func undoMigration(config service.Config) error {

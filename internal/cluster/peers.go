@@ -21,6 +21,8 @@ type Request struct {
 	Body   []byte
 	// Once keeps it from being sent again if the answer is lost. Any other request must be safe to repeat.
 	Once bool
+	// Passing is for a write that the partition only passes on, so it need not end when that partition moves.
+	Passing bool
 }
 
 // Peers reach the partitions, wherever they run.

@@ -39,6 +39,7 @@ type Options struct {
 	Connectors Connectors // nil if none are run
 
 	Gateway Gateway      // nil unless the server is the front of a cluster's node
+	Behind  bool         // whether it is a partition's, whose requests a front has already checked and timed
 	Ready   func() error // unless nil, why such a node takes no rows
 	Writer  Writer       // nil unless the machine is a partition, whose changes are for the whole cluster
 
@@ -132,6 +133,10 @@ func New(o Options) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e := s.traffic.begin(w)
 	defer e.end()
+	if s.options.Behind {
+		s.mux.ServeHTTP(e, r)
+		return
+	}
 	w, r = e, s.timeBody(w, r)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := s.guard(r); err != nil {

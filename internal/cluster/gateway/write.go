@@ -37,7 +37,7 @@ func (g *Gateway) forward(w http.ResponseWriter, r *http.Request) error {
 		return server.Refusal(http.StatusRequestEntityTooLarge, "this node has no partition, and passes on at most %d bytes: send less at once", maxRelayed)
 	}
 	ask := passed(r, body)
-	ask.Once = r.Header.Get("Idempotency-Key") == ""
+	ask.Passing, ask.Once = true, r.Header.Get("Idempotency-Key") == ""
 	got, err := g.ask(r.Context(), g.Peers.Near(), ask)
 	if err == nil {
 		got.write(w)
