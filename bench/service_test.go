@@ -28,9 +28,19 @@ const (
 // A served is the service on loopback, with a trial's instances posted to its template.
 type served struct {
 	*service.Service
+	*sender
+	stop func()
+}
+
+// A sender is a client of a service or a node.
+type sender struct {
 	b      *testing.B
+	url    string
 	client *http.Client
-	stop   func()
+}
+
+func newSender(b *testing.B, url string) *sender {
+	return &sender{b, url, &http.Client{Transport: &http.Transport{WriteBufferSize: 128 << 10, MaxIdleConnsPerHost: 16}}}
 }
 
 var inMemory = flag.Bool("memory", false, "run the service as with --storage.memory")
@@ -61,10 +71,11 @@ func startService(b *testing.B, c service.Config) *served {
 		b.Fatal(err)
 	}
 	c.Workers, c.Log = runtime.GOMAXPROCS(0), slog.New(slog.DiscardHandler)
-	s := &served{b: b, client: &http.Client{Transport: &http.Transport{WriteBufferSize: 128 << 10, MaxIdleConnsPerHost: 16}}}
+	s := new(served)
 	if s.Service, err = service.Open(c); err != nil {
 		b.Fatal(err)
 	}
+	s.sender = newSender(b, s.URL())
 	ctx, cancel := context.WithCancel(b.Context())
 	stopped := make(chan error)
 	go func() { stopped <- s.Run(ctx) }()
@@ -78,8 +89,8 @@ func startService(b *testing.B, c service.Config) *served {
 }
 
 // post reports whether the request succeeded, and otherwise fails the benchmark.
-func (s *served) post(path string, body []byte) bool {
-	response, err := s.client.Post(s.URL()+path, "", bytes.NewReader(body))
+func (s *sender) post(path string, body []byte) bool {
+	response, err := s.client.Post(s.url+path, "", bytes.NewReader(body))
 	if err != nil {
 		s.b.Error(err)
 		return false

@@ -18,11 +18,12 @@ import (
 )
 
 // ingestFrom shares the batches among some clients, each of which sends one once its last is answered.
-func (s *served) ingestFrom(clients int, batches [][]byte) time.Duration {
+func ingestFrom(clients int, batches [][]byte, to ...*sender) time.Duration {
 	var next atomic.Int64
 	var sending sync.WaitGroup
 	start := time.Now()
-	for range clients {
+	for client := range clients {
+		s := to[client%len(to)]
 		sending.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(batches)) && s.post("/v1/streams/trades", batches[i]); {
 				i = next.Add(1) - 1
@@ -44,7 +45,7 @@ func BenchmarkServiceDurable(b *testing.B) {
 				pass := func(path string) (time.Duration, machine.StorageStats) {
 					s := serveFrom(b, t, path)
 					defer s.stop()
-					took := s.ingestFrom(clients, batches)
+					took := ingestFrom(clients, batches, s.sender)
 					if got := int(s.Machine().Stats().Results); got != want {
 						b.Errorf("counted %d results, and the index by hand %d", got, want)
 					}
