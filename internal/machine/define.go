@@ -24,7 +24,7 @@ func (m *Machine) Define(name string, text []byte, dir string) (catalog.Problems
 	if added == nil {
 		return nil, problems
 	}
-	m.engine.SetLimits(runTimeLimits(m.catalog))
+	m.engine.SetLimits(m.runTimeLimits())
 	if !m.options.Replay {
 		m.tickNow().apply(m)
 	}

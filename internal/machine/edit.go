@@ -86,7 +86,7 @@ func (c edit) enact(m *Machine, carried [][]*plan.Instances) (err error) {
 	}
 	m.fitSinks()
 	for e := range m.engines() {
-		e.SetLimits(runTimeLimits(m.catalog))
+		e.SetLimits(m.runTimeLimits())
 	}
 	for _, t := range ch.tables {
 		if slices.Contains(ch.Renewed, t.Source) {

@@ -152,17 +152,18 @@ func (m *Machine) engineOptions() engine.Options {
 	o, start := &m.options, time.Now()
 	return engine.Options{
 		Policy: o.Policy, Batch: o.Batch, Seed: o.Seed, Replay: o.Replay, Publish: m.publish, Retire: m.retire,
-		Limits: runTimeLimits(m.catalog), CallerSheds: m.log != nil, Repeatable: m.log != nil && !o.Volatile, Busy: m.keepTick, Space: o.Space,
+		Limits: m.runTimeLimits(), CallerSheds: m.log != nil, Repeatable: m.log != nil && !o.Volatile, Busy: m.keepTick, Space: o.Space,
 		CallerIdles: m.log != nil || o.Queues != nil,
 		Crew:        crew.Of(min(o.Workers, maxCrew)),
 		Nanos:       func() int64 { return int64(time.Since(start)) }, // costs steer routes, never results
 	}
 }
 
-func runTimeLimits(c *catalog.Catalog) engine.Limits {
+func (m *Machine) runTimeLimits() engine.Limits {
+	c, share := m.catalog, max(m.options.Share.Count, 1) // the last node of a cluster may have to hold every partition
 	return engine.Limits{
 		InstantResults: c.Limits.InstantResults, AdvanceResults: c.Limits.AdvanceResults, WaitingRows: c.Limits.WaitingRows,
-		Memory: cmp.Or(c.Limits.Memory, defaultMemory()),
+		Memory: cmp.Or(c.Limits.Memory, defaultMemory()/share),
 	}
 }
 

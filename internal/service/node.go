@@ -19,6 +19,7 @@ import (
 	"github.com/eddyq/eddyq/internal/cluster/gateway"
 	"github.com/eddyq/eddyq/internal/cluster/lease"
 	"github.com/eddyq/eddyq/internal/cluster/wire"
+	"github.com/eddyq/eddyq/internal/codec"
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/nats"
 	"github.com/eddyq/eddyq/internal/machine"
@@ -158,12 +159,12 @@ func (n *Node) startRules(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case isPassing(err):
+		case isInRules(err):
+			return err
+		case err != nil:
 			n.log.Warn("The rules wait for the cluster", "err", err)
 			connect.Wait(ctx, time.Second)
 			continue
-		case err != nil:
-			return err
 		case changed:
 			n.log.Info("Applied the rules to the cluster", got.LogAttrs()...)
 		}
@@ -174,8 +175,12 @@ func (n *Node) startRules(ctx context.Context) error {
 	return nil
 }
 
-func isPassing(err error) bool {
-	return errors.Is(err, cluster.ErrNoOwner) || errors.Is(err, cluster.ErrCut) || errors.Is(err, machine.ErrNotLogged) || cluster.Passes(err)
+// isInRules reports whether an error is one that no waiting mends.
+func isInRules(err error) bool {
+	_, isMistake := errors.AsType[catalog.Problems](err)
+	_, isConflict := errors.AsType[*catalog.Refusal](err)
+	_, isBadRow := errors.AsType[*codec.Error](err)
+	return isMistake || isConflict || isBadRow
 }
 
 func (n *Node) isLoaded() bool {
