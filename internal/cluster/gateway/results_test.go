@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -309,6 +310,21 @@ func TestASelectRunsOnEveryPartition(t *testing.T) {
 	l = r.listen("POST /v1/sql", "SELECT n FROM s")
 	r.front.Drain()
 	r.same(l.take(-1), "[]")
+}
+
+func TestTheManualShowsARealResult(t *testing.T) {
+	r := newReadRig(t, 4, results.Limits{}, 0)
+	r.tellAll("POST /v1/sql", "CREATE INPUT STREAM trades (ts timestamp, sym string) TIME ts; SELECT sym INTO big_trade FROM trades")
+	for p, count := range map[int]int{0: 3, 2: 6, 3: 1} {
+		r.tell(p, "POST /v1/streams/trades", "ts,sym\n"+strings.Repeat("2026-03-04T05:06:07Z,ACME\n", count))
+	}
+	r.tell(2, "POST /v1/streams/trades", "ts,sym\n2026-03-04T05:06:08Z,ACME")
+	all := r.get("/v1/queries/big_trade/results?follow=false")
+	page, err := os.ReadFile("../../../docs/http-results.md")
+	r.must(err)
+	if last := all[len(all)-1].text; !strings.Contains(string(page), last) {
+		t.Errorf("the manual lacks %s", last)
+	}
 }
 
 func BenchmarkReadingKeptResults(b *testing.B) {
