@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +100,7 @@ func (n *Node) servePeer(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(t.ended, cancel)()
-	if r = r.WithContext(ctx); strings.HasPrefix(r.URL.Path, "/internal/") {
+	if r = r.WithContext(ctx); t.control.Answers(r.URL.Path) {
 		t.control.ServeHTTP(w, r)
 	} else {
 		t.api.ServeHTTP(w, r)

@@ -41,6 +41,9 @@ func (p *Partition) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(encode(&a)) // it fails only if the asker has left
 }
 
+// Answers reports whether a path is one of those that [Partition.ServeHTTP] takes. The partition's server has others under /internal/.
+func (p *Partition) Answers(path string) bool { return p.handler(path) != nil }
+
 // handler returns what fills in the answer for a route. Its error is the answer's failure.
 func (p *Partition) handler(route string) func(context.Context, *question, *answer) error {
 	switch route {

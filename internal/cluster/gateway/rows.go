@@ -7,18 +7,13 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/partition"
 	"github.com/eddyq/eddyq/internal/server"
 )
 
-// getTableRows reads one partition, as each has all of a table.
+// getTableRows reads the home partition. Each has all of a table, but only that one gives its rows.
 func (g *Gateway) getTableRows(w http.ResponseWriter, r *http.Request) error {
-	from := g.Peers.Near()
-	if catalog.IsViewTable(r.PathValue("name")) {
-		from = partition.Home // each has its own, and queries read this one
-	}
-	got, err := g.ask(r.Context(), from, passed(r, nil))
+	got, err := g.ask(r.Context(), partition.Home, passed(r, nil))
 	if err == nil && !relayRefusal(w, []answer{got}) {
 		server.SenderOf(r).JSON(got.body)
 	}
