@@ -20,18 +20,18 @@ import (
 )
 
 const (
-	above     = `{sql: "SELECT n FROM loose WHERE n > :level", once: true}`
-	aboveAndK = `{sql: "SELECT n FROM loose WHERE n > :level AND k = :k", once: true}`
+	above   = `{sql: "SELECT n FROM loose WHERE k = :k AND n > :level", once: true}`
+	between = `{sql: "SELECT n FROM loose WHERE k = :k AND n > :level AND n < :top", once: true}`
 )
 
-// afterVetting calls between once the partitions have all vetted an edit for the nth time, before that is ordered.
-func (r *rig) afterVetting(between func(n int)) {
+// afterVetting calls meanwhile once the partitions have all vetted an edit for the nth time, before that is ordered.
+func (r *rig) afterVetting(meanwhile func(n int)) {
 	var vetted atomic.Int64
 	r.intercept(func(_ int, route string, do func() (*http.Response, error)) (*http.Response, error) {
 		got, err := do()
 		if route == "vet" {
 			if n := int(vetted.Add(1)); n%partitions == 0 {
-				between(n / partitions)
+				meanwhile(n / partitions)
 			}
 		}
 		return got, err
@@ -69,10 +69,10 @@ func TestAnEditIsVettedAgainOnlyIfWhatItChangesHasChanged(t *testing.T) {
 	r.expect(0, "PUT /v1/queries/other", above, "200 …")
 	r.afterVetting(func(n int) {
 		if n == 1 {
-			r.expect(1, "POST /v1/queries/q/params", "id,level\na,1\n", "200 …")
+			r.expect(1, "POST /v1/queries/q/params", "id,k,level\na,x,1\n", "200 …")
 		}
 	})
-	r.expect(0, "PUT /v1/queries/q", aboveAndK, "409 …has instances that do not fit…")
+	r.expect(0, "PUT /v1/queries/q", between, "409 …has instances that do not fit…")
 	r.expect(0, "DELETE /v1/queries/q/params/a", "", "200 …")
 
 	r.afterVetting(func(n int) {
@@ -81,9 +81,9 @@ func TestAnEditIsVettedAgainOnlyIfWhatItChangesHasChanged(t *testing.T) {
 			return
 		}
 		r.expect(1, "POST /v1/tables/listings", "sym,sector\nA,oil\n", "200 …")
-		r.expect(1, "POST /v1/queries/other/params", "id,level\na,1\n", "200 …")
+		r.expect(1, "POST /v1/queries/other/params", "id,k,level\na,x,1\n", "200 …")
 	})
-	r.expect(0, "PUT /v1/queries/q", aboveAndK, `200 …"replaced":["q"]…`)
+	r.expect(0, "PUT /v1/queries/q", between, `200 …"replaced":["q"]…`)
 
 	r.intercept(nil)
 	for _, got := range together(9, func(i int) string {
@@ -101,19 +101,20 @@ func TestAnEditIsVettedAgainOnlyIfWhatItChangesHasChanged(t *testing.T) {
 
 func TestAnInstanceThatFiredOnOnePartitionHasFiredForAll(t *testing.T) {
 	r := newRig(t, rules)
-	single, row := r.single(rules), "k,n\n"+keyOf(1, "k")+",5\n"
+	single, key := r.single(rules), keyOf(1, "k")
+	row := "k,n\n" + key + ",5\n"
 	for i, step := range [][3]string{
 		{"PUT /v1/queries/q", above, "200"},
-		{"POST /v1/queries/q/params", "id,level,k\nlow,1,\nhigh,9,x\n", "200"},
-		{"PUT /v1/queries/q", aboveAndK, "409"},
+		{"POST /v1/queries/q/params", "id,level,top,k\nhigh,9,99,x\nlow,1,," + key, "200"},
+		{"PUT /v1/queries/q", between, "409"},
 		{"POST /v1/streams/loose", row, "200"},
-		{"POST /v1/queries/q/params", "id,level,k\nlow,1,\n", "200"}, // as it was, so it stays fired
+		{"POST /v1/queries/q/params", "id,level,top,k\nlow,1,," + key, "200"}, // as it was, so it stays fired
 		{"POST /v1/streams/loose", row, "200"},
-		{"POST /v1/queries/q/params", "id,level,k\nlow,2,\n", "200"},
+		{"POST /v1/queries/q/params", "id,level,top,k\nlow,2,," + key, "200"},
 		{"POST /v1/streams/loose", row, "200"},
-		{"PUT /v1/queries/q", aboveAndK, "200"}, // low does not fit, and is still running on the others
+		{"PUT /v1/queries/q", between, "200"}, // low does not fit, and is still running on the others
 		{"DELETE /v1/queries/q/params/low", "", "404"},
-		{"POST /v1/queries/q/params", "id,level,k\n", "200"},
+		{"POST /v1/queries/q/params", "id,level,top,k\n", "200"},
 	} {
 		want := arrivalNanos.ReplaceAllString(single.send(step[0], step[1]), "Z")
 		if got := arrivalNanos.ReplaceAllString(r.at(i%partitions).send(step[0], step[1]), "Z"); got != want || !strings.HasPrefix(got, step[2]) {
@@ -159,7 +160,7 @@ func TestLargeOrdersGoThroughObjectsAndAllThatIsLoggedIsPurged(t *testing.T) {
 	r := newRig(t, rules)
 	r.disown(2, "probe") // so nothing can be purged
 	const count = 12_000
-	instances := []byte("id,level,note\n")
+	instances := []byte("id,level,k\n")
 	for i := range count {
 		instances = fmt.Appendf(instances, "i%d,%d,%0100d\n", i, i, i)
 	}

@@ -151,7 +151,7 @@ func TestAPartitionThatIsBehindWaitsForTheDeclaration(t *testing.T) {
 
 func TestAFullSinkSplitsNoRequestAndHoldsUpNoOrder(t *testing.T) {
 	r := newRig(t, rules+"  - {name: sent, sql: SELECT n FROM loose, to: out}\n"+
-		"sinks: {out: {file: {path: out}, queue_size: 1MiB, when_full: block}}")
+		"sinks: {out: {webhook: {url: 'http://127.0.0.1/never-run'}, queue_size: 1MiB, when_full: block}}")
 	// The partition fills up behind the client's back, as it does by another node's rows.
 	flood := machine.Input{Source: r.at(2).Target("loose").Source, Rows: sameRows(20_000, keyOf(2, "k"))}
 	must(r.at(2).Offer(flood, machine.BadRows{}))
