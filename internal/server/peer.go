@@ -53,7 +53,10 @@ func forEachTemplate[Q, A any](answer func(template string, question Q) (A, bool
 	}
 }
 
-// A misdirection is the answer, with 421, of a partition that is asked about another one's row.
+// statusElsewhere is that of a misdirection. It is not 421, which between nodes says that a partition is moving, and is to be asked again.
+const statusElsewhere = http.StatusMultipleChoices
+
+// A misdirection is the answer of a partition that is asked about another one's row.
 type misdirection struct {
 	Partition int `json:"partition"`
 }
@@ -61,6 +64,6 @@ type misdirection struct {
 // RightPartition returns the partition that an answer says to ask instead, if it does.
 func RightPartition(status int, body []byte) (partition int, named bool) {
 	var m misdirection
-	named = status == http.StatusMisdirectedRequest && json.Unmarshal(body, &m) == nil
+	named = status == statusElsewhere && json.Unmarshal(body, &m) == nil
 	return m.Partition, named
 }

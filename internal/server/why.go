@@ -42,7 +42,7 @@ func (s *Server) postWhy(kind string) handler {
 			return err
 		}
 		if other, isOther := s.options.Machine.Elsewhere(q, source, row); isOther {
-			writeJSON(w, http.StatusMisdirectedRequest, misdirection{other})
+			writeJSON(w, statusElsewhere, misdirection{other})
 			return nil
 		}
 		question.Row = row.Row(0)
