@@ -2,6 +2,7 @@
 import { get, url } from "../api.js";
 import { fill, h, update } from "../dom.js";
 import { count, plural } from "../format.js";
+import { inCluster } from "../partitions.js";
 import { card, code, empty, heading, stat, table } from "../parts.js";
 import { age, facts, heldRows, origin, time } from "./cells.js";
 import { Flow, perSecond } from "./streams-flow.js";
@@ -19,6 +20,8 @@ import { rejectedRows } from "./streams-rejected.js";
  * @property {string} [lateness]
  * @property {string} [idle]
  * @property {string} [retain]
+ * @property {string[]} [partition_by]
+ * @property {boolean} [broadcast]
  * @property {string[]} [key]
  * @property {string} [file]
  * @property {string} [on_error]
@@ -109,10 +112,17 @@ export function showStream(root, context, name) {
         ["Lateness", stream.time && (stream.lateness ?? "None")],
         ["Idle after", stream.idle],
         ["History", stream.retain ?? "1h"],
+        ["Rows go to", inCluster ? destination(stream) : undefined],
       ]),
     );
     await rejected.read();
   });
+}
+
+/** @param {Source} stream */
+function destination({ partition_by: key, broadcast }) {
+  if (key) return `The partition of their ${key.join(" and ")}`;
+  return broadcast ? "Every partition" : "Partition 0";
 }
 
 /**

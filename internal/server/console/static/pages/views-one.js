@@ -2,6 +2,7 @@
 import { get, Refusal, url } from "../api.js";
 import { fill, h, update } from "../dom.js";
 import { count, instant, plural } from "../format.js";
+import { inCluster } from "../partitions.js";
 import { badge, card, code, empty, heading, stat, table } from "../parts.js";
 import { age, facts, heldRows, origin, time } from "./cells.js";
 import { controls } from "./views-controls.js";
@@ -36,7 +37,7 @@ import { storedResults } from "./views-results.js";
  * @property {string} [restart_at]
  */
 
-/** @typedef {{ts: string, state: string, reason?: string}} Change */
+/** @typedef {{ts: string, state: string, reason?: string, partition?: number}} Change */
 
 const mostChanges = 100;
 
@@ -58,6 +59,7 @@ export const stateBadge = (state) => badge(state, states[state][0]);
 /** @type {import("../parts.js").Column<Change>[]} */
 const changeColumns = [
   { title: "When", cell: (c) => time(c.ts) },
+  ...(inCluster ? [{ title: "Partition", cell: (/** @type {Change} */ c) => c.partition }] : []),
   { title: "State", cell: (c) => stateBadge(c.state) },
   { title: "Why", class: "prose", cell: (c) => c.reason ?? h("span", { class: "muted" }, states[c.state][1]) },
 ];
