@@ -144,7 +144,7 @@ func (c *Catalog) Add(name string, text []byte, dir string) (*Addition, Problems
 
 func (c *Catalog) add(rules *rulefile.Rules, problems Problems) (*Addition, Problems) {
 	d := newDraft(c, rules)
-	if problems = slices.Concat(problems, d.checkFiles(), d.declareSinks(), d.checkAll()).Sorted(); problems.HasErrors() {
+	if problems = slices.Concat(problems, d.checkFiles(), d.checkKeys(), d.declareSinks(), d.checkAll()).Sorted(); problems.HasErrors() {
 		return nil, problems
 	}
 	c.admit(d)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eddyq/eddyq/internal/partition"
@@ -153,6 +154,23 @@ func (d *draft) checkFiles() (problems Problems) {
 		if def.Settings.File != nil {
 			problems = append(problems, def.Name.Problem("in a cluster, the sink "+rulefile.Quote(def.Name.Value)+" cannot be a file",
 				reason+"use another kind of sink, or follow the results over HTTP"))
+		}
+	}
+	return problems
+}
+
+// checkKeys refuses, in a cluster, a key that would differ with the partition that reads the message.
+func (d *draft) checkKeys() (problems Problems) {
+	for _, def := range d.rules.Sources {
+		if d.base.share.Count < 2 || def.Feed == nil || def.Feed.MQTT == nil {
+			continue
+		}
+		for _, i := range def.PartitionBy {
+			c := def.Columns[i]
+			if from := cmp.Or(c.From, c.Name.Value); from == "_offset" || from == "_timestamp" {
+				problems = append(problems, c.Name.Problem("in a cluster, an MQTT source's "+from+" cannot be in partition_by",
+					"each partition counts and times the messages for itself; use _topic, or a column of the payload"))
+			}
 		}
 	}
 	return problems

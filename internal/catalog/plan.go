@@ -44,7 +44,7 @@ func (c *Catalog) Plan(e Edit) (*Change, error) {
 	if e.Verb == Reload {
 		d.sinks = nil // only the rule file has any
 	}
-	found := slices.Concat(d.checkFiles(), d.declareSinks(), p.keep(), p.checkBystanders())
+	found := slices.Concat(d.checkFiles(), d.checkKeys(), d.declareSinks(), p.keep(), p.checkBystanders())
 	p.restate()
 	if err := p.judge(problems, append(found, p.checkAll()...)); err != nil {
 		return nil, err

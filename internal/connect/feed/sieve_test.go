@@ -3,6 +3,7 @@ package feed
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/column"
@@ -72,4 +73,21 @@ func TestSiftingAllocatesNothing(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() { s.sift(rows) }); n > 0 || s.kept.Len != 500 {
 		t.Errorf("keeping %d rows took %v allocations", s.kept.Len, n)
 	}
+}
+
+func TestStartIsLoggedAtOnce(t *testing.T) {
+	r, _ := newSeatedRig(t, "", "SELECT k FROM s")
+	inLog := make(chan []connect.Mark, 1)
+	r.start(script(func(ctx context.Context, _ map[string]connect.Mark, to connect.Inlet) error {
+		for _, epoch := range []string{"first", "made again"} {
+			start := connect.Mark{Partition: "p", Epoch: epoch, Next: 7}
+			r.must(to.Put(ctx, &connect.Batch{Mark: start, Logged: func() { inLog <- r.Marks("s") }}))
+			if got := <-inLog; !slices.Equal(got, []connect.Mark{start}) {
+				t.Errorf("the log has %v, and not %v", got, start)
+			}
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	}))
+	r.await("the marks", func() bool { return marksOf(r.Marks("s"))["p"].Epoch == "made again" })
 }

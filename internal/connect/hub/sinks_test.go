@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/partition"
 )
 
 func sending(query, sink string) string {
@@ -253,5 +255,28 @@ sinks: {out: {webhook: {url: %q}}}`, b.source, r.url))
 	r.expectNothing()
 	if p.disk.FailSyncs(nil); p.log.Len() > 0 {
 		t.Error(p.log.String())
+	}
+}
+
+func TestAlertOnABroadcastIsSentByOnePartition(t *testing.T) {
+	t.Parallel()
+	r := newReceiver(t)
+	close(r.answers)
+	rules := sending(`sql: "SELECT k FROM s [ROWS 1]", alert: {by: [k]}`, fmt.Sprintf("alertmanager: {url: %q, resend: 1h}", r.url))
+	all := newParts(t, strings.Replace(rules, "partition_by: [k]", "broadcast: true", 1))
+	for _, p := range slices.Backward(all) {
+		p.push("a", 1)
+		if p.index == partition.Home {
+			p.awaitDelivered(1)
+		}
+		p.handOver(p.disk, func() {})
+		connecttest.Eventually(t, "the resend", func() bool { return p.hub.Sinks()[0].State == connect.Running })
+		var sent string
+		for len(r.bodies) > 0 {
+			sent += r.next()
+		}
+		if strings.Contains(sent, "alertname") != (p.index == partition.Home) {
+			t.Errorf("after partition %d: %s", p.index, sent)
+		}
 	}
 }
