@@ -7,7 +7,7 @@
 //	a.Kill()
 //	c.AwaitSpread(b)
 //
-// It is apart from clustertest because it imports the whole service, which the tests of that one's parts cannot.
+// It is apart from clustertest because it imports the whole service, which the tests of a cluster's parts do without.
 package nodetest
 
 import (
