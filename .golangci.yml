@@ -102,7 +102,7 @@ linters:
             - {pkg: github.com/eddyq/eddyq, desc: "the eddy knows modules only by their interface"}
         values:
           files:
-            - "**/internal/{keys,literal,literal/rawjson,expr,codec,rowset}/*.go"
+            - "**/internal/{keys,literal,literal/rawjson,expr,codec,rowset,partition}/*.go"
             - "**/queries/{plan,cql}/*.go"
             - "**/window/*.go"
             - "!$test"
@@ -113,6 +113,7 @@ linters:
             - github.com/eddyq/eddyq/internal/keys
             - github.com/eddyq/eddyq/internal/literal
             - github.com/eddyq/eddyq/internal/multi
+            - github.com/eddyq/eddyq/internal/partition
             - github.com/eddyq/eddyq/internal/snap
             - github.com/eddyq/eddyq/queries/plan
           deny:
@@ -167,13 +168,14 @@ linters:
             - {pkg: github.com/eddyq/eddyq/internal/machine, desc: the machine drives the engine}
             - {pkg: github.com/eddyq/eddyq/internal/output, desc: results are encoded above the engine}
         definitions:
-          files: ["**/queries/*.go", "**/queries/{logical,rulefile}/*.go", "**/internal/catalog/*.go", "!$test"]
+          files: ["**/queries/*.go", "**/queries/{logical,rulefile,spread}/*.go", "**/internal/catalog/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/eddyq/eddyq/internal/codec
             - github.com/eddyq/eddyq/internal/column
             - github.com/eddyq/eddyq/internal/expr
             - github.com/eddyq/eddyq/internal/literal
+            - github.com/eddyq/eddyq/internal/partition
             - github.com/eddyq/eddyq/internal/snap
             - github.com/eddyq/eddyq/queries
           deny:

@@ -131,9 +131,10 @@ func (s *scope) checkSpread(def *rulefile.Query, q *Query) Problems {
 		// Only a plan with marks tells the place.
 		notes := new(queries.Notes)
 		noted, _ := queries.PrepareNoted(q.Name, append([]string{q.SQL}, q.More...), q.Options, s, s.limits(), notes)
-		_, refusal = spread.Check(noted.Plan(nil).Root, s.layouts(q.Sources...))
-		note := notes.Of(refusal.Mark)
-		p.Text, p.Offset = note.Part, note.Offset
+		if _, marked := spread.Check(noted.Plan(nil).Root, s.layouts(q.Sources...)); marked != nil {
+			note := notes.Of(marked.Mark)
+			p.Text, p.Offset = note.Part, note.Offset
+		}
 	}
 	return Problems{place(def, p)}
 }

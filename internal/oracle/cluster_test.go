@@ -260,6 +260,31 @@ func (c *cluster) run(steps []step) error {
 	return nil
 }
 
+// borderline queries lie just on either side of what a cluster takes, where few random ones do.
+var borderline = []string{
+	"SELECT x.k, y.k FROM a x LEFT JOIN b [RANGE 5s] y ON x.i = y.k",
+	"SELECT x.k, y.i FROM a x LEFT JOIN bag t ON x.k = t.k LEFT JOIN b [RANGE 5s] y ON y.k = t.k",
+	"SELECT t.k, x.i FROM bag t LEFT JOIN a [RANGE 5s] x ON x.k = t.k WHERE t.k = 1",
+	"SELECT t.k, x.i FROM bag t LEFT JOIN a [RANGE 5s] x ON x.k = t.k WHERE x.i > 0",
+	"SELECT coalesce(x.k, y.k) AS c, count(*) FROM a [RANGE 5s] x FULL JOIN b [RANGE 5s] y ON x.k = y.k GROUP BY c",
+	"SELECT k FROM bag INTERSECT SELECT k FROM a [RANGE 5s]",
+	"SELECT k FROM a [RANGE 5s] EXCEPT SELECT k FROM bag",
+	"SELECT k FROM bag EXCEPT SELECT k FROM a [RANGE 5s]",
+	"SELECT ISTREAM(f) FROM a [PARTITION BY k ROWS 1]",
+}
+
+func (c *cluster) defineBorderline() error {
+	for i, sql := range borderline {
+		name := fmt.Sprint("border", i)
+		if accepted, err := c.define(sqlFile(fmt.Sprintf(selectInto, name, sql))); err != nil {
+			return err
+		} else if accepted {
+			c.netted[name] = !c.single.Query(name).IsStream
+		}
+	}
+	return nil
+}
+
 func TestPartitionsGiveWhatOneMachineGives(t *testing.T) {
 	t.Parallel()
 	size := scale{
@@ -284,7 +309,7 @@ func TestPartitionsGiveWhatOneMachineGives(t *testing.T) {
 			}
 		}
 		if err == nil {
-			err = cmp.Or(c.begin(), c.run(sc.steps))
+			err = cmp.Or(c.defineBorderline(), c.begin(), c.run(sc.steps))
 		}
 		if err != nil {
 			t.Errorf("to repeat this: go test ./internal/oracle -run PartitionsGive -seed %d\n%q\n%v", seed, layouts, err)

@@ -167,7 +167,7 @@ func (d *drafter) perhapsNot(x expr, word, opposite string) expr {
 
 // link draws a condition that joins two items.
 func (d *drafter) link(a, b string) expr {
-	if d.keepsToKey() {
+	if d.keepsToKey() && d.oneIn(2) { // the others often do too
 		return compare(field{a, colK}, "=", field{b, colK})
 	}
 	if d.oneIn(2) {
