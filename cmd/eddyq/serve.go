@@ -72,17 +72,23 @@ func (c *serveCommand) Run(con *console) error {
 		return undoMigration(config)
 	}
 	s, err := c.open(ctx, config)
-	if _, ok := errors.AsType[*codec.Error](err); ok {
-		return dataError{err}
-	} else if err != nil {
-		return err
+	if err != nil {
+		return markData(err)
 	}
 	defer onHangup(func() { _, _ = s.Reload() })() // it logs its own outcome
 	// systemd holds back a reload until this, as a SIGHUP during recovery would kill the process.
 	if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
 		config.Log.Warn("Could not tell systemd that the service is ready", "err", err)
 	}
-	return s.Run(ctx)
+	return markData(s.Run(ctx))
+}
+
+// markData makes a [dataError] of a bad row in a table's file.
+func markData(err error) error {
+	if _, ok := errors.AsType[*codec.Error](err); ok {
+		return dataError{err}
+	}
+	return err
 }
 
 // A runner is a service, or a node of a cluster.

@@ -69,6 +69,51 @@ type Cluster struct {
 	Log     *slog.Logger
 }
 
+// Find returns the settings of a cluster, or zeros if there is none. It makes nothing, and waits only for a JetStream that may come.
+func Find(ctx context.Context, conn *nats.Conn, name string) (found Settings, err error) {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return found, err
+	}
+	c := &Cluster{Settings: Settings{Name: name}, Conn: conn}
+	var text []byte
+	err = Retry(ctx, func(ctx context.Context) error {
+		state, err := js.KeyValue(ctx, c.StreamName("state"))
+		isAbsent := errors.Is(err, nats.ErrNoResponders) || hasCode(err, jetstream.JSErrCodeJetStreamNotEnabled)
+		switch hasIt, _ := conn.ConnectedServerJetStream(); {
+		case isAbsent && !hasIt && conn.IsConnected():
+			return errors.New("this NATS server runs without JetStream: start it with -js, or with a jetstream block in its configuration")
+		case hasCode(err, jetstream.JSErrCodeJetStreamNotEnabledForAccount):
+			return errors.New("this NATS account may not use JetStream: give it \"jetstream: enabled\" in the server's configuration, or log in to another")
+		case errors.Is(err, jetstream.ErrBucketNotFound):
+			return nil
+		case err == nil:
+			text, _, err = c.Latest(ctx, state, settingsKey)
+		}
+		return err
+	})
+	if err != nil {
+		return found, fmt.Errorf("cannot look for the cluster %q: %w", name, err)
+	} else if len(text) == 0 {
+		return found, nil
+	}
+	return parseSettings(name, text)
+}
+
+// parseSettings looks at the format first, as another may give the rest any form.
+func parseSettings(name string, text []byte) (Settings, error) {
+	s := Settings{Name: name}
+	err := json.Unmarshal(text, &s)
+	switch {
+	case s.Format > Format:
+		return s, fmt.Errorf("the cluster %q has format %d, and this eddyq knows only %d: run a newer eddyq, such as that of its other nodes", name, s.Format, Format)
+	case err != nil || s.Format != Format || s.Partitions == 0 || s.Replicas == 0 || s.Check() != nil:
+		return s, fmt.Errorf("the key %s of %s_state holds %.100q, which are no cluster's settings: restore JetStream's storage from a backup, "+
+			"or start another cluster with --cluster.name", settingsKey, name, text)
+	}
+	return s, nil
+}
+
 // Open finds a cluster in JetStream, or makes it. It waits for JetStream until ctx ends.
 func Open(ctx context.Context, conn *nats.Conn, want Settings, log *slog.Logger) (*Cluster, error) {
 	js, err := jetstream.New(conn)
@@ -81,7 +126,9 @@ func Open(ctx context.Context, conn *nats.Conn, want Settings, log *slog.Logger)
 			c.Replicas = 3
 		}
 	}
-	if c.State, err = c.Bucket(ctx, jetstream.KeyValueConfig{Bucket: c.StreamName("state")}); err != nil {
+	if c.State, err = c.Bucket(ctx, jetstream.KeyValueConfig{Bucket: c.StreamName("state")}); hasCode(err, notClustered) {
+		return nil, fmt.Errorf("this NATS server stands alone, so it cannot keep %d replicas: leave out --cluster.replicas, or join it to other servers", c.Replicas)
+	} else if err != nil {
 		return nil, err
 	}
 	if err := c.agree(ctx, want); err != nil {
@@ -108,19 +155,17 @@ func (c *Cluster) agree(ctx context.Context, want Settings) error {
 		}
 		return err
 	})
-	if err == nil {
-		err = json.Unmarshal(text, &c.Settings)
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("cannot read the settings of the cluster %q: %w", c.Name, err)
-	case c.Format != Format:
-		return fmt.Errorf("the cluster %q has format %d, and this eddyq knows only %d: use the version that its other nodes run", c.Name, c.Format, Format)
+	}
+	switch c.Settings, err = parseSettings(c.Name, text); {
+	case err != nil:
+		return err
 	case want.Partitions != 0 && want.Partitions != c.Partitions:
-		return fmt.Errorf("the cluster %q has %d partitions, which cannot change: leave out --cluster.partitions, or start another with --cluster.name",
+		return fmt.Errorf("the cluster %q was made with --cluster.partitions=%d, which cannot change: leave that flag out, or start another with --cluster.name",
 			c.Name, c.Partitions)
 	case want.Replicas != 0 && want.Replicas != c.Replicas:
-		return fmt.Errorf("the cluster %q was made with %d replicas: leave out --cluster.replicas, or give that number", c.Name, c.Replicas)
+		return fmt.Errorf("the cluster %q was made with --cluster.replicas=%d: leave that flag out, or give that number", c.Name, c.Replicas)
 	}
 	return nil
 }

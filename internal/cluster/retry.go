@@ -57,6 +57,13 @@ func Passes(err error) bool {
 	return false
 }
 
+const notClustered jetstream.ErrorCode = 10074
+
+func hasCode(err error, code jetstream.ErrorCode) bool {
+	fault, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && fault.ErrorCode == code
+}
+
 // Reconnecting returns the options for a connection that outlasts any server. It buffers nothing while it is down,
 // so no message is sent long after its sender has given up.
 func Reconnecting() []nats.Option {

@@ -8,9 +8,13 @@ import (
 	"testing"
 
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
+	"github.com/eddyq/eddyq/internal/connect/nats/natstest"
 )
 
-func TestMain(m *testing.M) { connecttest.Main(m) }
+func TestMain(m *testing.M) {
+	natstest.Main()
+	connecttest.Main(m)
+}
 
 func TestAFullSinkThatBlocksRefusesRowsWhole(t *testing.T) {
 	dir := t.TempDir()

@@ -22,6 +22,7 @@ const (
 // A core is a machine and what runs beside it. A service has one, and a node has one for each of its partitions.
 type core struct {
 	log      *slog.Logger
+	now      func() time.Time
 	machine  *machine.Machine
 	hub      *hub.Hub
 	latest   *results.Store
@@ -31,8 +32,11 @@ type core struct {
 
 // newCore returns a core with no machine yet, and the options to open that with.
 func newCore(log *slog.Logger, o machine.Options) (*core, machine.Options) {
-	c := &core{log: log, latest: results.NewStore(results.Limits{})}
-	o.Now, o.Deliver, o.Latency = time.Now, c.latest.Append, c.latency.Observe
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	c := &core{log: log, now: o.Now, latest: results.NewStore(results.Limits{})}
+	o.Deliver, o.Latency = c.latest.Append, c.latency.Observe
 	o.Retire, o.Removed, o.Results = c.failures.note, c.latest.Remove, c.latest.Transfer
 	o.Release, o.Seq = c.latest.Release, c.latest.Seq
 	return c, o
@@ -41,14 +45,14 @@ func newCore(log *slog.Logger, o machine.Options) (*core, machine.Options) {
 // serverOptions returns what every server of the core is given.
 func (c *core) serverOptions(config *Config) server.Options {
 	return server.Options{
-		Machine: c.machine, Results: c.latest, Log: c.log, Now: time.Now, Workers: config.Workers, Limits: config.Limits, Connectors: c.hub,
+		Machine: c.machine, Results: c.latest, Log: c.log, Now: c.now, Workers: config.Workers, Limits: config.Limits, Connectors: c.hub,
 	}
 }
 
 // sources returns where the core's metrics are read from.
 func (c *core) sources() metrics.Sources {
 	return metrics.Sources{
-		Stats: c.machine.Stats, Storage: c.machine.StorageStats, Latency: &c.latency, Now: time.Now, Gauges: c.machine, Connectors: c.hub,
+		Stats: c.machine.Stats, Storage: c.machine.StorageStats, Latency: &c.latency, Now: c.now, Gauges: c.machine, Connectors: c.hub,
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 	"github.com/eddyq/eddyq/internal/store"
 )
 
-var makeSample = flag.Bool("make-sample", false, "make the sample data folder of the present format, if there is none")
+var makeSample = flag.Bool("make-sample", false, "make the samples of the present formats, if there are none")
 
 // TestEveryFormatOpens opens a data folder of each format that there has been. Each sample has:
 //
@@ -46,14 +46,17 @@ func TestEveryFormatOpens(t *testing.T) {
 		if err := os.CopyFS(copied, os.DirFS(filepath.Join(dir, "data"))); err != nil {
 			t.Fatalf("%v: see \"Changing a format\" in docs/storage.md", err)
 		}
-		s := openSample(t, copied)
-		answers, err := os.ReadFile(filepath.Join(dir, "answers.txt"))
-		s.must(err)
-		got, want := strings.Split(s.play(filepath.Join(dir, "after.txt")), "\n"), strings.Split(string(answers), "\n")
-		for i := range max(len(got), len(want)) {
-			if i >= min(len(got), len(want)) || got[i] != want[i] {
-				t.Fatalf("%s/answers.txt:%d: got\n%s", dir, i+1, strings.Join(got[min(i, len(got)):min(i+3, len(got))], "\n"))
-			}
+		wantAnswers(t, dir, openSample(t, copied).play(filepath.Join(dir, "after.txt")))
+	}
+}
+
+func wantAnswers(t *testing.T, dir, text string) {
+	answers, err := os.ReadFile(filepath.Join(dir, "answers.txt"))
+	check(t, err)
+	got, want := strings.Split(text, "\n"), strings.Split(string(answers), "\n")
+	for i := range max(len(got), len(want)) {
+		if i >= min(len(got), len(want)) || got[i] != want[i] {
+			t.Fatalf("%s/answers.txt:%d: got\n%s", dir, i+1, strings.Join(got[min(i, len(got)):min(i+3, len(got))], "\n"))
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	client "github.com/nats-io/nats.go"
+
 	"github.com/eddyq/eddyq/internal/catalog"
 	"github.com/eddyq/eddyq/internal/cluster"
 	"github.com/eddyq/eddyq/internal/cluster/control"
@@ -23,6 +25,7 @@ import (
 	"github.com/eddyq/eddyq/internal/connect"
 	"github.com/eddyq/eddyq/internal/connect/nats"
 	"github.com/eddyq/eddyq/internal/machine"
+	"github.com/eddyq/eddyq/internal/partition"
 	"github.com/eddyq/eddyq/internal/server"
 	"github.com/eddyq/eddyq/internal/server/results"
 	"github.com/eddyq/eddyq/metrics"
@@ -105,16 +108,14 @@ func (n *Node) join(ctx context.Context, join ClusterConfig) error {
 	defer cancel()
 	conn, err := nats.Connect(ctx, &join.NATS, cluster.Reconnecting()...)
 	if err != nil {
-		return fmt.Errorf("--cluster.nats-url: %w", err)
+		return fmt.Errorf("cannot join the cluster: %w (see the --cluster.nats-* flags)", err)
 	}
-	if n.cluster, err = cluster.Open(ctx, conn, join.Settings, n.log); err != nil {
+	if err = n.checkRules(ctx, conn, join.Settings); err == nil {
+		n.cluster, err = cluster.Open(ctx, conn, join.Settings, n.log)
+	}
+	if err != nil {
 		conn.Close()
 		return err
-	}
-	if n.rules.Verb != 0 {
-		if err := catalog.CheckForCluster(n.rules, n.cluster.Partitions); err != nil {
-			return err
-		}
 	}
 	self := cluster.NodeStatus{ID: n.id, Address: n.listener.Addr().String(), Version: n.config.Version, Started: time.Now()}
 	if n.keeper, err = lease.New(ctx, lease.Options{Cluster: n.cluster, Self: self, Length: join.Lease, Serve: n.runPartition}); err != nil {
@@ -124,6 +125,20 @@ func (n *Node) join(ctx context.Context, join ClusterConfig) error {
 		return err
 	}
 	n.control, err = control.NewClient(ctx, n.cluster, peers{n})
+	return err
+}
+
+// checkRules comes before a cluster is made, so that a start which is refused fixes no number of partitions.
+func (n *Node) checkRules(ctx context.Context, conn *client.Conn, want cluster.Settings) error {
+	found, err := cluster.Find(ctx, conn, want.Name)
+	if err != nil || n.rules.Verb == 0 {
+		return err
+	}
+	share := partition.Share{Count: cmp.Or(found.Partitions, want.Partitions, cluster.DefaultPartitions)}
+	trial, err := machine.New(catalog.NewStored(), machine.Options{Share: share})
+	if err == nil {
+		_, err = trial.Vet(n.rules, nil)
+	}
 	return err
 }
 

@@ -26,7 +26,7 @@ type Config struct {
 	RulesPath string // the rule file, if there is one
 	Rules     string // or else its text, which cannot be reloaded
 	Storage   Storage
-	Tuning    machine.Options // the service sets the functions
+	Tuning    machine.Options // the service sets the functions, but keeps a Now that is given
 	Workers   int             // the most requests that parse at once
 	Address   Address
 	Access    Access
