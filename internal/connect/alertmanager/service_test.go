@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
+	"github.com/eddyq/eddyq/internal/connect/porttest"
 )
 
 func TestMain(m *testing.M) { connecttest.Main(m) }
@@ -40,7 +41,7 @@ type notice struct {
 // newServer does not start it.
 func newServer(t *testing.T) *server {
 	connecttest.Need(t, "prometheus-alertmanager")
-	am := &server{t: t, address: fmt.Sprint("127.0.0.1:", connecttest.FreePort(t)), dir: t.TempDir(), client: http.DefaultClient}
+	am := &server{t: t, address: fmt.Sprint("127.0.0.1:", porttest.Free(t)), dir: t.TempDir(), client: http.DefaultClient}
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var body struct{ Alerts []notice }
 		if json.NewDecoder(r.Body).Decode(&body) == nil {
@@ -150,7 +151,7 @@ func TestARestartNeitherRepeatsAnAlertNorLosesItsResolution(t *testing.T) {
 	}
 
 	// The resolution waits in the queue when eddyq is killed.
-	s.Reload(stream + hot + sink(`url: "http://127.0.0.1:%d"`, connecttest.FreePort(t)))
+	s.Reload(stream + hot + sink(`url: "http://127.0.0.1:%d"`, porttest.Free(t)))
 	report(s, "pump", 50)
 	connecttest.Eventually(t, "the resolution", func() bool { return len(s.Results("hot")) == 2 })
 	s.Kill()

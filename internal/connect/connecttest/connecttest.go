@@ -14,7 +14,6 @@
 package connecttest
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,15 +49,6 @@ func Need(t testing.TB, program string) string {
 	}
 	check(t, err)
 	return path
-}
-
-// FreePort returns a loopback port on which nothing listens, for a server that must come back at the same address.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	check(t, listener.Close())
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 // WriteFile writes a file in a folder, and returns its path.

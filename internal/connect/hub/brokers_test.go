@@ -15,6 +15,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
 	"github.com/eddyq/eddyq/internal/connect/nats/natstest"
+	"github.com/eddyq/eddyq/internal/connect/porttest"
 )
 
 const patience = time.Minute
@@ -93,7 +94,7 @@ func startFake(t *testing.T) (*kfake.Cluster, broker) {
 func startMQTT(t *testing.T) broker {
 	me, err := user.Current()
 	check(t, err)
-	port := connecttest.FreePort(t)
+	port := porttest.Free(t)
 	config := fmt.Sprintf("user %s\nlistener %d 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n", me.Username, port)
 	connecttest.Launch(t, "mosquitto", "-c", connecttest.WriteFile(t, t.TempDir(), "config", config)).AwaitLog(" running")
 	address := fmt.Sprint("127.0.0.1:", port)

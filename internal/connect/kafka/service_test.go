@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
+	"github.com/eddyq/eddyq/internal/connect/porttest"
 )
 
 // With this as its argument, and then a port and a folder, the test binary is a broker that can be killed.
@@ -91,7 +92,7 @@ func TestKillsInMidFlow(t *testing.T) {
 	for _, victim := range []string{"eddyq", "the broker"} {
 		t.Run(victim, func(t *testing.T) {
 			t.Parallel()
-			port, dir := connecttest.FreePort(t), t.TempDir()
+			port, dir := porttest.Free(t), t.TempDir()
 			address := fmt.Sprint("127.0.0.1:", port)
 			s := connecttest.Start(t, fmt.Sprintf(`
 streams: {s: {columns: {n: int, _partition: int, _offset: int}, source: {kafka: {brokers: [%[1]q], topics: [in]}}}}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
 	"github.com/eddyq/eddyq/internal/connect/mqtt"
+	"github.com/eddyq/eddyq/internal/connect/porttest"
 	"github.com/eddyq/eddyq/queries/connectors"
 )
 
@@ -65,7 +66,7 @@ type broker struct {
 }
 
 func newBroker(t *testing.T) *broker {
-	b := &broker{t: t, port: connecttest.FreePort(t), dir: t.TempDir()}
+	b := &broker{t: t, port: porttest.Free(t), dir: t.TempDir()}
 	b.URL = fmt.Sprint("mqtt://127.0.0.1:", b.port)
 	return b
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +17,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/eddyq/eddyq/internal/connect/porttest"
 )
 
 const (
@@ -81,7 +82,7 @@ func Start(t testing.TB, config ...string) *Server {
 
 func start(t testing.TB, name, config string) *Server {
 	t.Helper()
-	s := &Server{URL: "nats://127.0.0.1:-1", Name: name, t: t, folder: t.TempDir(), config: config}
+	s := &Server{URL: fmt.Sprint("nats://127.0.0.1:", porttest.Free(t)), Name: name, t: t, folder: t.TempDir(), config: config}
 	t.Cleanup(s.Kill)
 	s.Restart()
 	return s
@@ -90,19 +91,14 @@ func start(t testing.TB, name, config string) *Server {
 // Cluster starts three servers, and returns once they have chosen a leader. The configuration must need no login.
 func Cluster(t testing.TB, config ...string) (servers []*Server) {
 	t.Helper()
-	var listeners []net.Listener
-	var routes []string
+	var addresses, routes []string
 	for range 3 {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		listeners, routes = append(listeners, l), append(routes, fmt.Sprintf(`"nats://%s"`, l.Addr()))
+		address := fmt.Sprint("127.0.0.1:", porttest.Free(t))
+		addresses, routes = append(addresses, address), append(routes, fmt.Sprintf(`"nats://%s"`, address))
 	}
-	for i, l := range listeners {
-		_ = l.Close()
+	for i, address := range addresses {
 		servers = append(servers, start(t, fmt.Sprint("n", i), fmt.Sprintf("cluster {name: test, listen: %q, routes: [%s]}\n%s",
-			l.Addr(), strings.Join(routes, ", "), strings.Join(config, "\n"))))
+			address, strings.Join(routes, ", "), strings.Join(config, "\n"))))
 	}
 	js := servers[0].JetStream()
 	defer js.Conn().Close()
@@ -172,12 +168,10 @@ func (s *Server) Restart() {
 	check(err)
 	check(process.Start())
 	s.process, s.answers = process, bufio.NewReader(output)
-	line, _ := s.answers.ReadString('\n')
-	if !strings.HasPrefix(line, "nats://") {
+	if line, _ := s.answers.ReadString('\n'); strings.TrimSpace(line) != s.URL {
 		text, _ := os.ReadFile(log)
 		s.t.Fatalf("the NATS server did not start (does TestMain call natstest.Main?): %s\n%s", line, text)
 	}
-	s.URL = strings.TrimSpace(line)
 }
 
 // JetStream returns a client, which reconnects by itself until the test ends.
