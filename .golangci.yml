@@ -197,6 +197,14 @@ linters:
           deny:
             - {pkg: github.com/eddyq/eddyq/internal/server, desc: connectors drive the machine and never the HTTP API}
             - {pkg: github.com/eddyq/eddyq/internal/service, desc: the service wires the other packages together}
+        cluster:
+          files: ["**/internal/cluster/**", "!**/internal/cluster/nodetest/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/eddyq/eddyq/internal/service, desc: the service wires the other packages together}
+        one-machine:
+          files: ["**/internal/{machine,store,wal,views,outbox,server}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/nats-io, desc: a partition is an ordinary machine and knows nothing of NATS}
         prometheus:
           files: ["!**/metrics/*.go", "!$test"]
           deny:

@@ -39,11 +39,12 @@ const (
 // a broken connection, so the rest of a large body is then discarded for a while.
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	answer, ok := errors.AsType[*refusal](err)
-	if !ok && errors.Is(err, machine.ErrLogLost) { // 507 would promise that nothing was applied
+	switch isLost := errors.Is(err, machine.ErrLogLost); {
+	case isLost && !ok: // 507 would promise that nothing was applied
 		answer, ok = comeBack(http.StatusServiceUnavailable, "%v: send the request again shortly, and rows with the same Idempotency-Key", err), true
-	} else if errors.Is(err, machine.ErrNotLogged) && !errors.Is(err, machine.ErrLogLost) {
+	case !isLost && errors.Is(err, machine.ErrNotLogged):
 		answer, ok = s.notLogged(http.StatusInsufficientStorage, err), true
-	} else if errors.Is(err, machine.ErrSinkFull) {
+	case errors.Is(err, machine.ErrSinkFull):
 		answer, ok = &refusal{status: http.StatusTooManyRequests, retry: true, Message: err.Error()}, true
 	}
 	if !ok {

@@ -184,13 +184,13 @@ func (s *clusterSample) play(script string) string {
 			if len(words) > 2 {
 				headers = []string{"Idempotency-Key: " + words[2]}
 			}
-			response, text := s.node.send(words[0]+" "+words[1], body, headers...)
-			if response.StatusCode != http.StatusOK {
-				s.Fatalf("%s: %s", command, text)
-			} else if headers != nil {
-				fmt.Fprintf(&answers, "%s, replayed: %s\n%s", command, response.Header.Get("Idempotent-Replayed"), text)
-			} else if words[0] == http.MethodGet {
-				fmt.Fprintf(&answers, "%s\n%s", command, text)
+			switch got := s.node.send(words[0]+" "+words[1], body, headers...); {
+			case got.status != http.StatusOK:
+				s.Fatalf("%s: %s", command, got.text)
+			case headers != nil:
+				fmt.Fprintf(&answers, "%s, replayed: %s\n%s", command, got.replayed, got.text)
+			case words[0] == http.MethodGet:
+				fmt.Fprintf(&answers, "%s\n%s", command, got.text)
 			}
 		}
 	}

@@ -69,8 +69,8 @@ func TestANodeChecksRolesAtItsFront(t *testing.T) {
 	for call, sql := range map[string]string{
 		"POST /v1/sql": "SELECT n FROM s; DROP VIEW v", "POST /v1/sql?only=select": "DROP VIEW v", "POST /v1/sql?only=": "DROP VIEW v",
 	} {
-		if response, text := n.send(call, sql, bearer("read")); response.StatusCode/100 != 4 {
-			t.Errorf("%s with %q: got %s %s", call, sql, response.Status, text)
+		if got := n.send(call, sql, bearer("read")); got.status/100 != 4 {
+			t.Errorf("%s with %q: got %v", call, sql, got)
 		}
 	}
 	n.want(http.StatusOK, "PAUSED", "GET /v1/views/v", "", bearer("read"))
@@ -84,8 +84,8 @@ func TestClientsCannotPassForNodes(t *testing.T) {
 		headers := []string{"Eddyq-Partition: " + partition, "Eddyq-Passing: true", "Eddyq-Absent: true", "Eddyq-Place: 3"}
 		n.want(http.StatusOK, `"accepted":4`, "POST /v1/streams/s", fourRows, headers...)
 		const call = "GET /v1/queries/echo/results?after=0&follow=false"
-		_, want := n.send(call, "")
-		if _, got := n.send(call, "", headers...); got != want || strings.Count(got, "\n") != 4*(i+1) || !strings.Contains(got, `"partition":0`) || !strings.Contains(got, `"partition":1`) {
+		want := n.send(call, "").text
+		if got := n.send(call, "", headers...).text; got != want || strings.Count(got, "\n") != 4*(i+1) || !strings.Contains(got, `"partition":0`) || !strings.Contains(got, `"partition":1`) {
 			t.Errorf("with %v came\n%s\nand without them\n%s", headers, got, want)
 		}
 		for _, route := range []string{"part", "probe", "vet", "outcome", "catch-up", "fates", "headcount"} {
@@ -166,8 +166,8 @@ func TestANodeWithNoPartitionTakesEveryWrite(t *testing.T) {
 		owner.want(http.StatusNotFound, "", "GET "+path, "")
 	}
 	for _, replayed := range []string{"", "true"} {
-		if response, _ := n.send("POST /v1/streams/s", "k,n\ne,5\n", "Idempotency-Key: five"); response.Header.Get("Idempotent-Replayed") != replayed {
-			t.Errorf("got %v, want it replayed: %q", response, replayed)
+		if got := n.send("POST /v1/streams/s", "k,n\ne,5\n", "Idempotency-Key: five"); got.replayed != replayed {
+			t.Errorf("got %v, want it replayed: %q", got, replayed)
 		}
 	}
 	owner.wantResults("echo", `{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`, `{"n":5}`)

@@ -118,21 +118,28 @@ func (n *node) open(call, body string, headers ...string) *http.Response {
 	return response
 }
 
+// An answer is a response that has been read to its end.
+type answer struct {
+	status   int
+	replayed string // its Idempotent-Replayed
+	text     string
+}
+
 // send is open, and reads the answer.
-func (n *node) send(call, body string, headers ...string) (*http.Response, string) {
+func (n *node) send(call, body string, headers ...string) answer {
 	n.t.Helper()
 	response := n.open(call, body, headers...)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	check(n.t, err)
-	return response, string(text)
+	return answer{response.StatusCode, response.Header.Get("Idempotent-Replayed"), string(text)}
 }
 
 // want sends a request, whose answer must have a status and hold some text.
 func (n *node) want(status int, text, call, body string, headers ...string) {
 	n.t.Helper()
-	if response, got := n.send(call, body, headers...); response.StatusCode != status || !strings.Contains(got, text) {
-		n.t.Errorf("%s %v: got %d %s, want %d with %q", call, headers, response.StatusCode, got, status, text)
+	if got := n.send(call, body, headers...); got.status != status || !strings.Contains(got.text, text) {
+		n.t.Errorf("%s %v: got %d %s, want %d with %q", call, headers, got.status, got.text, status, text)
 	}
 }
 

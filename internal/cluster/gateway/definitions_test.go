@@ -27,7 +27,7 @@ func TestDefinitionsStandAsOnOneMachine(t *testing.T) {
 	paths := []string{
 		"/v1/streams", "/v1/tables", "/v1/windows", "/v1/queries", "/v1/views", "/v1/streams/trades", "/v1/queries/HIGHS", "/v1/views/kept",
 		"/v1/queries?limit=2", "/v1/queries?limit=2&after=headline", "/v1/queries?limit=5", "/v1/queries?name=h*", "/v1/queries?name=none",
-		"/v1/queries?limit=0", "/v1/queries?nmae=x", "/v1/queries/deer", "/v1/views/trades",
+		"/v1/queries?limit=0", "/v1/queries?names=x", "/v1/queries/deer", "/v1/views/trades",
 		"/v1/streams/trades/rejected", "/v1/streams/news/rejected", "/v1/streams/notes/rejected", "/v1/tables/listings/rejected", "/v1/tables/news/rejected",
 		"/v1/tables/listings/rows",
 	}

@@ -169,8 +169,9 @@ func (w *twins) agree(paths ...string) {
 // says checks that an answer has some pieces of text, in order.
 func says(t *testing.T, got string, pieces ...string) {
 	t.Helper()
-	rest, found := got, true
+	rest := got
 	for _, piece := range pieces {
+		var found bool
 		if _, rest, found = strings.Cut(rest, piece); !found {
 			t.Errorf("%s\nlacks %s", got, piece)
 			return
