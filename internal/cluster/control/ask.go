@@ -92,6 +92,8 @@ func (f *failure) Error() string {
 		return fmt.Sprintf("the stream was replaced or deleted before partition %d had its rows", f.partition)
 	case errors.Is(f.cause, cluster.ErrNoOwner) && !f.unsure:
 		return fmt.Sprintf("partition %d has no owner just now", f.partition)
+	case errors.Is(f.cause, cluster.ErrCut):
+		return fmt.Sprintf("the owner of partition %d went away before it answered", f.partition)
 	case f.unsure:
 		return fmt.Sprintf("partition %d did not answer (%v)", f.partition, f.cause)
 	}

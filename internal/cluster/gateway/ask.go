@@ -55,15 +55,21 @@ const cutsBorne = 2
 func (g *Gateway) ask(ctx context.Context, partition int, r cluster.Request) (answer, error) {
 	for cuts := 0; ; cuts++ {
 		got, err := g.Peers.Do(ctx, partition, r)
-		if err != nil {
-			return answer{}, unreached(ctx, err)
+		if err == nil {
+			var body []byte
+			body, err = io.ReadAll(got.Body)
+			if _ = got.Body.Close(); err == nil {
+				return answer{got.StatusCode, got.Header, body}, nil
+			} else if !r.Once && cuts < cutsBorne {
+				continue
+			}
+			err = fmt.Errorf("partition %d: %w", partition, cluster.ErrCut)
 		}
-		body, err := io.ReadAll(got.Body)
-		if _ = got.Body.Close(); err == nil {
-			return answer{got.StatusCode, got.Header, body}, nil
-		} else if r.Once || cuts == cutsBorne {
-			return answer{}, unreached(ctx, fmt.Errorf("partition %d: %w", partition, cluster.ErrCut))
+		if r.Once && errors.Is(err, cluster.ErrCut) { // no Retry-After, as a repeat may do harm
+			return answer{}, server.Refusal(http.StatusGatewayTimeout, "%v, so it is not known what came of this request: "+
+				"look before you send it again, and give rows an Idempotency-Key, which makes a repeat safe", err)
 		}
+		return answer{}, unreached(ctx, err)
 	}
 }
 
@@ -83,13 +89,10 @@ func relayRefusal(w http.ResponseWriter, answers []answer) bool {
 	return false
 }
 
-// unreached is the refusal of a request that a partition did not answer.
+// unreached is the refusal of a request that a partition did not answer, and that is safe to repeat.
 func unreached(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if errors.Is(err, cluster.ErrCut) {
-		return server.ComeBack(http.StatusServiceUnavailable, "%v, so it is not known what came of this request: send it again, and rows with the same Idempotency-Key", err)
-	}
-	return server.ComeBack(http.StatusServiceUnavailable, "%v: send the request again shortly; GET /v1/cluster tells of each partition", err)
+	return server.ComeBack(http.StatusServiceUnavailable, "%v: send the same request again shortly; GET /v1/cluster tells of each partition", err)
 }
