@@ -69,7 +69,10 @@ func (m *Machine) Checkpoint() error {
 	}
 	taken.took = time.Since(start)
 	if m.noteCheckpoint(taken, err); err != nil {
-		return errors.Join(err, m.log.Drop(m.neededWithout(taken)))
+		if also := m.log.Drop(m.neededWithout(taken)); !errors.Is(also, err) {
+			err = errors.Join(err, also)
+		}
+		return err
 	}
 	if m.eraseDiscarded(taken.discarded); m.space != nil {
 		err = m.space.Release(m.marked)

@@ -225,6 +225,25 @@ func TestOnlyTheScratchOfDeadNodesIsRemoved(t *testing.T) {
 	wantFolders("backup", "scratch-starting")
 }
 
+func TestANodeTellsOfAnOutageAndOutlastsIt(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t)
+	n := startNode(t, config(t, keyedRules, anyPort), joining(broker, 2))
+	n.Post("/v1/streams/s", fourRows)
+	broker.Kill()
+	n.awaitLog("so it serves nothing for now")
+	n.want(http.StatusServiceUnavailable, "heartbeats", "GET /-/ready", "")
+	broker.Restart()
+	n.awaitLog("takes this node's heartbeats again")
+	n.Post("/v1/streams/s", "k,n\ne,5\n")
+	n.wantResults("echo", `{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`, `{"n":5}`)
+
+	broker.Kill()
+	connecttest.Eventually(t, "doubt", func() bool { return n.send("GET /-/ready", "").status != http.StatusOK })
+	n.stop()
+	n.awaitLog("could not hand the partition over")
+}
+
 func TestANodeRefusesNewerFormats(t *testing.T) {
 	t.Parallel()
 	broker := natstest.Start(t)

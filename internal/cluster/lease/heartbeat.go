@@ -38,7 +38,15 @@ func (k *Keeper) isSure() bool { return k.uptime() < k.sureUntil }
 func (k *Keeper) beatUntil(ctx context.Context) {
 	var beats sync.WaitGroup
 	defer beats.Wait()
-	for ctx.Err() == nil {
+	for start, wasCutOff := time.Now(), false; ctx.Err() == nil; {
+		isCutOff := !k.IsConnected() && time.Since(start) > k.Length
+		switch {
+		case isCutOff && !wasCutOff:
+			k.Cluster.Log.Warn("JetStream has not taken this node's latest heartbeats, so it serves nothing for now", "connection", k.Cluster.Conn.Status())
+		case wasCutOff && !isCutOff:
+			k.Cluster.Log.Info("JetStream takes this node's heartbeats again")
+		}
+		wasCutOff = isCutOff
 		beats.Go(func() { k.beat(ctx) })
 		select {
 		case <-time.After(k.interval()):

@@ -34,7 +34,7 @@ type Options struct {
 	Cluster *cluster.Cluster
 	Self    cluster.NodeStatus
 	Length  time.Duration
-	// Serve runs a partition until ctx ends, with [ErrLost] or [ErrHandOver] as its cause, or until it cannot go on.
+	// Serve runs a partition until ctx ends, with [ErrLost], [ErrHandOver] or [ErrLeft] as its cause, or until it cannot go on.
 	// An error says that the fault may be this node's, which then claims nothing for a while.
 	Serve func(ctx context.Context, l *Lease) error
 }
@@ -154,7 +154,7 @@ func (k *Keeper) endAll() {
 	defer k.mu.Unlock()
 	for _, l := range k.leases {
 		if l != nil {
-			l.abandon()
+			l.abandon(ErrLeft)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 var (
 	ErrLost     = errors.New("another node has taken the partition")
 	ErrHandOver = errors.New("the partition is being handed over")
+	ErrLeft     = errors.New("the node is stopping, and could not hand the partition over")
 )
 
 // A Lease is one spell of a node's running a partition.
@@ -21,9 +22,8 @@ type Lease struct {
 	// Void ends when nothing more should be done for the partition, not even a last checkpoint.
 	Void context.Context
 
-	keeper  *Keeper
-	end     context.CancelCauseFunc
-	abandon func()
+	keeper       *Keeper
+	end, abandon context.CancelCauseFunc
 
 	// These are guarded by the keeper.
 	began           time.Time
@@ -74,10 +74,10 @@ func (k *Keeper) start(p int) {
 	c := k.claims[p]
 	void, cancel := context.WithCancelCause(context.Background())
 	ctx, end := context.WithCancelCause(void)
-	l := &Lease{Partition: p, Epoch: c.Epoch, Void: void, keeper: k, end: end, abandon: func() { cancel(ErrLost) }, began: time.Now()}
+	l := &Lease{Partition: p, Epoch: c.Epoch, Void: void, keeper: k, end: end, abandon: cancel, began: time.Now()}
 	k.leases[p] = l
 	k.serving.Go(func() {
-		defer l.abandon()
+		defer cancel(nil)
 		err := k.Serve(ctx, l)
 		k.mu.Lock()
 		defer k.mu.Unlock()

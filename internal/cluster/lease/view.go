@@ -162,7 +162,7 @@ func (k *Keeper) noteClaim(p int, c claim, revision uint64) {
 		k.node(c.Owner)
 	}
 	if l := k.leases[p]; l != nil && was.Owner == k.Self.ID && was.Epoch == l.Epoch && c.Epoch != l.Epoch && !l.released {
-		l.abandon()
+		l.abandon(ErrLost)
 		k.counts.Lost++
 		k.Cluster.Log.Warn("Another node has taken a partition, as this one was silent for a lease", "partition", p, "owner", c.Owner)
 	}
