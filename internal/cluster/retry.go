@@ -57,6 +57,12 @@ func Passes(err error) bool {
 	return false
 }
 
+// IsFull reports whether JetStream has refused a write for want of room.
+func IsFull(err error) bool {
+	const accountFull, serverFull, streamFull = 10002, 10023, 10077
+	return hasCode(err, accountFull) || hasCode(err, serverFull) || hasCode(err, streamFull)
+}
+
 const notClustered jetstream.ErrorCode = 10074
 
 func hasCode(err error, code jetstream.ErrorCode) bool {

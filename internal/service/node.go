@@ -209,13 +209,10 @@ func (n *Node) isLoaded() bool {
 
 // ready does not ask that every partition has an owner, or one node's death would take all out of a load balancer.
 func (n *Node) ready() error {
-	switch {
-	case !n.keeper.IsConnected():
-		return errors.New("JetStream has not taken this node's latest heartbeats: see that most of its servers run, and can be reached")
-	case !n.isLoaded():
-		return errors.New("this node's rules are not in force yet: GET /v1/cluster shows which partitions they wait for")
+	if err := n.keeper.Doubt(); err != nil || n.isLoaded() {
+		return err
 	}
-	return nil
+	return errors.New("this node's rules are not in force yet: GET /v1/cluster shows which partitions they wait for")
 }
 
 // close releases whatever has been opened.

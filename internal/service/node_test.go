@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/eddyq/eddyq/internal/cluster"
 	"github.com/eddyq/eddyq/internal/connect/connecttest"
 	"github.com/eddyq/eddyq/internal/connect/nats/natstest"
@@ -231,7 +233,7 @@ func TestANodeTellsOfAnOutageAndOutlastsIt(t *testing.T) {
 	n := startNode(t, config(t, keyedRules, anyPort), joining(broker, 2))
 	n.Post("/v1/streams/s", fourRows)
 	broker.Kill()
-	n.awaitLog("so it serves nothing for now")
+	n.awaitLog("serves nothing for now")
 	n.want(http.StatusServiceUnavailable, "heartbeats", "GET /-/ready", "")
 	broker.Restart()
 	n.awaitLog("takes this node's heartbeats again")
@@ -242,6 +244,29 @@ func TestANodeTellsOfAnOutageAndOutlastsIt(t *testing.T) {
 	connecttest.Eventually(t, "doubt", func() bool { return n.send("GET /-/ready", "").status != http.StatusOK })
 	n.stop()
 	n.awaitLog("could not hand the partition over")
+}
+
+func TestANodeTellsAFullJetStreamFromAnOutage(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t, "accounts {a {jetstream {max_file: 1MB}, users: [{user: u, password: p}]}}", "no_auth_user: u")
+	n := startNode(t, config(t, keyedRules, anyPort), joining(broker, 2))
+	n.Post("/v1/streams/s", fourRows)
+	js := broker.JetStream()
+	ballast, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "ballast"})
+	check(t, err)
+	connecttest.Eventually(t, "word that it is full", func() bool {
+		for size := 1 << 19; size > 0; { // each time, as a purge of the control stream makes a little room
+			if _, err := js.Publish(t.Context(), "ballast", make([]byte, size)); cluster.IsFull(err) {
+				size /= 2
+			} else {
+				check(t, err)
+			}
+		}
+		return strings.Contains(n.logged(), "no room, even for") && strings.Contains(n.send("GET /-/ready", "").text, "raise its limits")
+	})
+	check(t, ballast.Purge(t.Context()))
+	n.Post("/v1/streams/s", "k,n\ne,5\n")
+	n.wantResults("echo", `{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`, `{"n":5}`)
 }
 
 func TestANodeRefusesNewerFormats(t *testing.T) {

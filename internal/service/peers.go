@@ -56,6 +56,9 @@ func (p peers) Do(ctx context.Context, partition int, r cluster.Request) (*http.
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if r.Once && errors.Is(failure, cluster.ErrCut) || time.Since(start) > cluster.Patience || p.node.cluster.Conn.IsClosed() {
+			if doubt := p.node.keeper.Doubt(); doubt != nil {
+				failure = fmt.Errorf("%w (%w)", failure, doubt)
+			}
 			return nil, fmt.Errorf("partition %d: %w", partition, failure)
 		}
 		select {

@@ -3,6 +3,7 @@ package lease
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync"
 	"time"
 
@@ -25,6 +26,7 @@ type pulse struct {
 	seen      uint64        // the last revision that the watch gave
 	progress  time.Time     // when it last gave one, or had none to give
 	rewatch   func()
+	isRefused bool // the last found no room
 }
 
 func (k *Keeper) interval() time.Duration { return k.Length / beatsPerLease }
@@ -34,15 +36,34 @@ func (k *Keeper) uptime() time.Duration   { return time.Since(k.Self.Started) }
 // It came after all that was written before it, so the view is that recent too.
 func (k *Keeper) isSure() bool { return k.uptime() < k.sureUntil }
 
+var (
+	errUnheard = errors.New("JetStream has not taken this node's latest heartbeats: see that most of its servers run, and can be reached")
+	errNoRoom  = errors.New("JetStream has no room, even for this node's heartbeats: raise its limits on storage")
+)
+
+// Doubt returns why the node cannot be sure of its leases, and so serves nothing, or else nil.
+func (k *Keeper) Doubt() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	switch {
+	case k.isSure():
+		return nil
+	case k.isRefused:
+		return errNoRoom
+	}
+	return errUnheard
+}
+
 // beatUntil sends each heartbeat without waiting for the last, which a server that has died may have taken.
 func (k *Keeper) beatUntil(ctx context.Context) {
 	var beats sync.WaitGroup
 	defer beats.Wait()
 	for start, wasCutOff := time.Now(), false; ctx.Err() == nil; {
-		isCutOff := !k.IsConnected() && time.Since(start) > k.Length
+		doubt := k.Doubt()
+		isCutOff := doubt != nil && time.Since(start) > k.Length
 		switch {
 		case isCutOff && !wasCutOff:
-			k.Cluster.Log.Warn("JetStream has not taken this node's latest heartbeats, so it serves nothing for now", "connection", k.Cluster.Conn.Status())
+			k.Cluster.Log.Warn("This node serves nothing for now", "err", doubt, "connection", k.Cluster.Conn.Status())
 		case wasCutOff && !isCutOff:
 			k.Cluster.Log.Info("JetStream takes this node's heartbeats again")
 		}
@@ -71,9 +92,10 @@ func (k *Keeper) beat(ctx context.Context) {
 	text, _ := json.Marshal(beat) // it holds nothing that can fail
 	ctx, cancel := context.WithTimeout(ctx, max(k.Length, writePatience))
 	defer cancel()
-	if revision, err := k.bucket.Put(ctx, nodeKey(beat.ID), text); err == nil {
-		k.mu.Lock()
-		defer k.mu.Unlock()
+	revision, err := k.bucket.Put(ctx, nodeKey(beat.ID), text)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.isRefused = cluster.IsFull(err); err == nil {
 		if k.seen >= k.written {
 			k.progress = time.Now()
 		}

@@ -18,13 +18,6 @@ func (k *Keeper) Owner(partition int) (node string, moved <-chan struct{}) {
 	return c.Owner, c.moved
 }
 
-// IsConnected reports whether JetStream has taken this node's heartbeats lately.
-func (k *Keeper) IsConnected() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.isSure()
-}
-
 // Status returns the cluster as this node knows it.
 func (k *Keeper) Status() cluster.Status {
 	k.mu.Lock()

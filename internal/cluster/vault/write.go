@@ -20,9 +20,7 @@ type refusal struct{ *jetstream.APIError }
 func (r refusal) Unwrap() error { return r.APIError }
 
 func (r refusal) Error() string {
-	const accountFull, serverFull, streamFull = 10002, 10023, 10077
-	switch r.ErrorCode {
-	case accountFull, serverFull, streamFull:
+	if cluster.IsFull(r.APIError) {
 		return fmt.Sprintf("JetStream has no room (%s): raise its limits on storage, or retain less history", r.Description)
 	}
 	return fmt.Sprintf("JetStream refuses to store it: %s (error %d)", r.Description, r.ErrorCode)
