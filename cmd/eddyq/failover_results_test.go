@@ -104,10 +104,13 @@ func newTwins(t *testing.T, rules string) *twins {
 		t.Fatal(err)
 	}
 	tw, rules := &twins{t: t, read: map[string]*history{}}, strings.ReplaceAll(rules, "to: [hook]", "to: []")
+	folder := t.TempDir() // in memory, the order among a template's instances would follow the eddy's routes
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	for p := range tw.machines {
-		s, err := service.Open(service.Config{Rules: rules, Address: address, Workers: 1, Log: slog.New(slog.DiscardHandler)})
+		c := service.Config{Rules: rules, Address: address, Workers: 1, Log: slog.New(slog.DiscardHandler)}
+		c.Storage.Path = fmt.Sprint(folder, "/", p)
+		s, err := service.Open(c)
 		if err != nil {
 			t.Fatal(err)
 		}
