@@ -11,19 +11,19 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// A server that has died answers nothing, so the first try is short. Later ones allow for one that is only slow.
-const (
-	firstTry, longestTry     = time.Second, 8 * time.Second
-	firstPause, longestPause = 20 * time.Millisecond, 250 * time.Millisecond
-)
+// trySeconds bound the tries that follow no answer. A stream with no leader answers nothing, and gets one after 3 to 9 s,
+// so the tries are short meanwhile. The others allow for a server that is only slow.
+var trySeconds = [...]int{1, 2, 1, 1, 1, 1, 1, 1, 4, 8}
+
+const firstPause, longestPause = 20 * time.Millisecond, 250 * time.Millisecond
 
 // Retry repeats one exchange with JetStream, which must be safe to repeat, for as long as it fails in a way that passes.
 func Retry(ctx context.Context, exchange func(context.Context) error) error {
-	for try, pause := firstTry, firstPause; ; pause = min(2*pause, longestPause) {
-		bounded, cancel := context.WithTimeout(ctx, try)
+	for try, pause := 0, firstPause; ; pause = min(2*pause, longestPause) {
+		bounded, cancel := context.WithTimeout(ctx, time.Duration(trySeconds[try])*time.Second)
 		err := exchange(bounded)
 		if bounded.Err() != nil {
-			try = min(try+firstTry, longestTry)
+			try = min(try+1, len(trySeconds)-1)
 		}
 		if cancel(); err == nil || ctx.Err() == nil && !Passes(err) {
 			return err
