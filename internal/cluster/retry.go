@@ -36,12 +36,13 @@ func Retry(ctx context.Context, exchange func(context.Context) error) error {
 	}
 }
 
-// Passes reports whether an error is one that a reconnection or an election ends.
+// Passes reports whether an error is one that a reconnection, an election or a little time ends.
 func Passes(err error) bool {
 	if fault, ok := errors.AsType[*jetstream.APIError](err); ok {
 		const unavailable, notLeader, noPeers, offline = 10008, 10009, 10005, 10118
+		const firstCopyOnItsWay = 10158 // a repeat has come while a slow server still replicates the try before it
 		switch fault.ErrorCode {
-		case unavailable, notLeader, noPeers, offline:
+		case unavailable, notLeader, noPeers, offline, firstCopyOnItsWay:
 			return true
 		}
 		return fault.Code == http.StatusTooManyRequests

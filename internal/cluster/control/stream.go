@@ -45,11 +45,7 @@ func persist(ctx context.Context, growth time.Duration, exchange func(context.Co
 	}
 }
 
-func passes(err error) bool {
-	const firstCopyOnItsWay = 10158
-	fault, ok := errors.AsType[*jetstream.APIError](err)
-	return cluster.Passes(err) || ok && fault.ErrorCode == firstCopyOnItsWay || errors.Is(err, errNotStored)
-}
+func passes(err error) bool { return cluster.Passes(err) || errors.Is(err, errNotStored) }
 
 // pause reports whether some time has passed before ctx ended.
 func pause(ctx context.Context, d time.Duration) bool {
