@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -102,7 +103,9 @@ func (c *core) keepStorage(ctx context.Context) {
 			continue
 		}
 		start := time.Now()
-		if err := c.machine.Checkpoint(); err != nil {
+		if err := c.machine.Checkpoint(); errors.Is(err, machine.ErrLogLost) {
+			return // the partition is being given up, which logs why
+		} else if err != nil {
 			retry = time.Now().Add(max(retryAfter, 10*time.Since(start)))
 			c.log.Error("A checkpoint failed: nothing is lost, but the log grows until one succeeds", "err", err)
 		}

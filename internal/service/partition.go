@@ -23,6 +23,7 @@ import (
 const (
 	reportEvery  = 500 * time.Millisecond
 	handOverTime = 5 * time.Second // for a last checkpoint, and for the sinks to settle what they have sent
+	spreadTime   = time.Minute     // likewise, at a node that stays: the partition is served meanwhile, and not while its log is applied again
 )
 
 // A tenancy is a partition for as long as one node runs it.
@@ -115,7 +116,11 @@ func (t *tenancy) serve(ctx context.Context, among *served) (err error) {
 		err = t.vault.Err()
 	case err = <-stuck:
 	}
-	defer time.AfterFunc(handOverTime, t.vault.Seal).Stop()
+	patience := handOverTime
+	if errors.Is(context.Cause(ctx), lease.ErrSpread) {
+		patience = spreadTime
+	}
+	defer time.AfterFunc(patience, t.vault.Seal).Stop()
 	// Rows flow on meanwhile. The next owner then has only those to apply again.
 	if errors.Is(context.Cause(ctx), lease.ErrHandOver) && t.machine.StorageStats().Unsaved > 0 {
 		if err := t.machine.Checkpoint(); err != nil {

@@ -34,7 +34,7 @@ type Options struct {
 	Cluster *cluster.Cluster
 	Self    cluster.NodeStatus
 	Length  time.Duration
-	// Serve runs a partition until ctx ends, with [ErrLost], [ErrHandOver] or [ErrLeft] as its cause, or until it cannot go on.
+	// Serve runs a partition until ctx ends, with one of this package's errors as its cause, or until it cannot go on.
 	// An error says that the fault may be this node's, which then claims nothing for a while.
 	Serve func(ctx context.Context, l *Lease) error
 }

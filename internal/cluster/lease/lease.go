@@ -3,6 +3,7 @@ package lease
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/eddyq/eddyq/internal/cluster"
@@ -12,6 +13,7 @@ import (
 var (
 	ErrLost     = errors.New("another node has taken the partition")
 	ErrHandOver = errors.New("the partition is being handed over")
+	ErrSpread   = fmt.Errorf("%w to a node that has fewer", ErrHandOver) // which is in no hurry
 	ErrLeft     = errors.New("the node is stopping, and could not hand the partition over")
 )
 
@@ -63,8 +65,12 @@ func (l *Lease) Report(r cluster.Report) {
 
 // giveUp asks for the partition to be stopped, after which its claim is released.
 func (l *Lease) giveUp(reason string) {
-	if l.reason == "" {
-		l.reason = reason
+	if l.reason != "" {
+		return
+	}
+	if l.reason = reason; reason == cluster.Balanced {
+		l.end(ErrSpread)
+	} else {
 		l.end(ErrHandOver)
 	}
 }
