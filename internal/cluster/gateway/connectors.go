@@ -10,13 +10,13 @@ import (
 
 func (g *Gateway) connectorRoutes() routes {
 	return relaying(routes{
-		"GET /v1/sources": listConnectors(g, "sources", func(s *server.FeedStatus) *server.ConnectorStatus { return &s.ConnectorStatus }, addFeed),
-		"GET /v1/sinks":   listConnectors(g, "sinks", func(s *server.SinkStatus) *server.ConnectorStatus { return &s.ConnectorStatus }, addSink),
+		"GET /v1/sources": listConnectors(g, "sources", worseSource, func(s *server.FeedStatus) *server.ConnectorStatus { return &s.ConnectorStatus }, addFeed),
+		"GET /v1/sinks":   listConnectors(g, "sinks", worseSink, func(s *server.SinkStatus) *server.ConnectorStatus { return &s.ConnectorStatus }, addSink),
 	})
 }
 
 // listConnectors returns the handler of the list of sources or of sinks, each of which every partition runs for itself.
-func listConnectors[T any](g *Gateway, key string, health func(*T) *server.ConnectorStatus, add func(to, from *T)) server.Handler {
+func listConnectors[T any](g *Gateway, key string, rank []connect.State, health func(*T) *server.ConnectorStatus, add func(to, from *T)) server.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		lists, err := collect[map[string][]*T](r.Context(), g, passed(r, nil))
 		if err != nil {
@@ -28,7 +28,7 @@ func listConnectors[T any](g *Gateway, key string, health func(*T) *server.Conne
 			for i, p := range parts {
 				h := health(p.said)
 				if h.LastError = onPartition(p.partition, h.LastError); i > 0 {
-					addHealth(health(whole), h)
+					addHealth(health(whole), h, rank)
 					add(whole, p.said)
 				}
 			}
@@ -39,11 +39,15 @@ func listConnectors[T any](g *Gateway, key string, health func(*T) *server.Conne
 	}
 }
 
-var worseHealth = []connect.State{connect.Running, connect.Starting, connect.Retrying, connect.Stopped}
+// A sink is starting for as long as its partition has had nothing for it, which is no worse than running.
+var (
+	worseSource = []connect.State{connect.Running, connect.Starting, connect.Retrying, connect.Stopped}
+	worseSink   = []connect.State{connect.Starting, connect.Running, connect.Retrying, connect.Stopped}
+)
 
 // addHealth keeps the worst state, and the latest error of the partitions that are in it, if they have had any.
-func addHealth(to, from *server.ConnectorStatus) {
-	worse := slices.Index(worseHealth, from.State) - slices.Index(worseHealth, to.State)
+func addHealth(to, from *server.ConnectorStatus, rank []connect.State) {
+	worse := slices.Index(rank, from.State) - slices.Index(rank, to.State)
 	if from.LastError != "" && (worse > 0 || to.LastError == "" || worse == 0 && isLater(from.FailedAt, to.FailedAt)) {
 		to.LastError, to.FailedAt = from.LastError, from.FailedAt
 	}

@@ -56,4 +56,8 @@ func TestConnectorsFareAsTheirWorstPartition(t *testing.T) {
 		`"backlog":10,"backlog_bytes":110,"queue_size":300,"blocking":true,"delivered":11,"dropped":2,"refused":3}]}`)
 	says(t, askOf(front, "GET /v1/sinks/pager/refused", ""), "200 ", "first", "second", "third")
 	says(t, askOf(front, "GET /v1/sinks/pagr/refused", ""), "404 ", "did you mean")
+
+	front, _ = frontOf(t, partitions[2], partitions[0])
+	says(t, askOf(front, "GET /v1/sources", ""), `"state":"starting"`)
+	says(t, askOf(front, "GET /v1/sinks", ""), `"state":"running"`)
 }
