@@ -41,6 +41,8 @@ func (s *site) footprint() (heap, goroutines, series int) {
 			series++
 		}
 	}
+	// The clock also decides when checkpoints come. One in progress holds memory, and the first gives Pebble another memtable.
+	check(s.t, s.running.Machine().Checkpoint())
 	runtime.GC() // twice, to empty the pools
 	runtime.GC()
 	var stats runtime.MemStats

@@ -15,6 +15,7 @@ import (
 type site struct {
 	t        *testing.T
 	url, dir string
+	running  *service.Service
 }
 
 // newSite starts a service on some files, given as names and texts, of which one is rules.yaml.
@@ -35,7 +36,7 @@ func newSite(t *testing.T, files ...string) *site {
 			t.Error(err)
 		}
 	})
-	s.url = running.URL()
+	s.running, s.url = running, running.URL()
 	return s
 }
 

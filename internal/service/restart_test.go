@@ -18,10 +18,9 @@ import (
 // A host is a site that can be stopped and started, on a disk that loses what was not synced.
 type host struct {
 	site
-	disk    *faulty.FS
-	rules   string // the name of the rule file, if it is given one
-	running *service.Service
-	stop    func()
+	disk  *faulty.FS
+	rules string // the name of the rule file, if it is given one
+	stop  func()
 }
 
 func newHost(t *testing.T, files ...string) *host {
