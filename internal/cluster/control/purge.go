@@ -33,7 +33,7 @@ func (p *Partition) tidy(ctx context.Context) {
 			purged, err = p.client.purge(round, stream, purged)
 		}
 		if err == nil && time.Since(swept) > sweepEvery {
-			swept, err = time.Now(), p.client.sweep(round, stream)
+			swept, err = time.Now(), p.client.sweep(round, stream, strayAfter)
 		}
 		if cancel(); err != nil && ctx.Err() == nil {
 			p.Log.Debug("Could not purge the control stream", "err", err)
@@ -67,8 +67,9 @@ func (c *Client) purge(ctx context.Context, stream jetstream.Stream, purged uint
 	return logged, nil
 }
 
-// sweep erases the objects whose senders never got as far as publishing their orders.
-func (c *Client) sweep(ctx context.Context, stream jetstream.Stream) error {
+// sweep erases the objects whose senders never got as far as publishing their orders: those that are older,
+// by more than a margin, than every order that is left.
+func (c *Client) sweep(ctx context.Context, stream jetstream.Stream, margin time.Duration) error {
 	info, err := stream.Info(ctx)
 	if err != nil {
 		return err
@@ -82,7 +83,7 @@ func (c *Client) sweep(ctx context.Context, stream jetstream.Stream) error {
 		return nil
 	}
 	for _, o := range objects {
-		if strings.HasPrefix(o.Name, objectPrefix) && needed.Sub(o.ModTime) > strayAfter {
+		if strings.HasPrefix(o.Name, objectPrefix) && needed.Sub(o.ModTime) > margin {
 			err = errors.Join(err, c.erase(ctx, o.Name))
 		}
 	}
